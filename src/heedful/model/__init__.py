@@ -1,0 +1,1 @@
+"""Frozen records, enums and errors. Nothing here imports the rest of heedful."""
