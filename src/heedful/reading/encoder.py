@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.model.errors import ModelError
-from heedful.reading.files import HOW_TO_GET, OWN_WEIGHTS, REPOSITORY, silence_telemetry
+from heedful.reading.files import HOW_TO_GET, REPOSITORY, silence_telemetry
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, NDArray[Any]]
@@ -118,7 +118,3 @@ class Graph:
         except Exception as error:
             raise ModelError(f"The model failed ({type(error).__name__}), so nothing was decided.") from error
         return outputs
-
-
-def published_graph(base: BaseModel, threads: int) -> Graph:
-    return Graph(OWN_WEIGHTS / "float32.onnx", base.layers(), threads=threads)

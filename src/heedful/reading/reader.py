@@ -1,17 +1,33 @@
 """The reader: what the store asks of the local models."""
 
+import hashlib
 import os
 import threading
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import groupby
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heedful.model.findings import Finding
-from heedful.reading.encoder import WIDTH, BaseModel, Floats, published_graph
-from heedful.reading.files import FOLDER_VARIABLE, TOKENIZER, WEIGHTS, model_folder
+from heedful.reading import spans
+from heedful.reading.encoder import WIDTH, BaseModel, Floats, Graph, adapted, map_tensors
+from heedful.reading.files import FOLDER_VARIABLE, OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
+from heedful.reading.outputs import NOTE, RELATIONS, REQUEST
+from heedful.reading.tokens import Tokenizer, Tokens
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BATCH = 16
+_MOST_THREADS = 8
+_KEPT_TOKENS = 60_000  # 46 MB
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,43 +38,165 @@ class Answer:
     needs_secret: float
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class _Passage:
+    """One window of a text, encoded."""
+
+    ids: NDArray[np.int64]
+    numbers: Floats
+    states: NDArray[np.float16]
+    gist: Floats
+    scope: Floats
+
+
+class _Models:
+    """The files and sessions, each opened when it is first needed."""
+
+    def __init__(self, model_dir: Path | None) -> None:
+        folder = model_folder(model_dir)
+        self.tokenizer = Tokenizer(folder / TOKENIZER)
+        self.base = BaseModel(folder / WEIGHTS)
+        self.changes = map_tensors(OWN_WEIGHTS / "changes.safetensors")
+        self.shapes, self.roles = (self.changes[name].astype(np.float32) for name in ("shapes", "roles"))
+
+    @cached_property
+    def embedder(self) -> Graph:
+        return Graph(OWN_WEIGHTS / "float32.onnx", self.base.layers(), threads=_threads())
+
+    @cached_property
+    def reader(self) -> tuple[Graph, Graph, Graph]:
+        encoder = Graph(OWN_WEIGHTS / "int8.onnx", adapted(self.base.layers(), self.changes))
+        return encoder, Graph(OWN_WEIGHTS / "text.onnx"), Graph(OWN_WEIGHTS / "pair.onnx")
+
+
 class Reader:
-    version = "reader-0"
+    """Embeds texts, and says what a note is and how a request bears on it. It is safe to share among threads."""
+
+    version = "reader-1"
 
     def __init__(self, model_dir: Path | None) -> None:
         self._model_dir = model_dir
-        self._lock = threading.Lock()
-        self._graph = None
+        self._lock = threading.RLock()
+        self._opened: _Models | None = None
+        self._kept: OrderedDict[bytes, list[_Passage]] = OrderedDict()
+        self._kept_tokens = 0
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        with self._lock:
-            if self._graph is None:
-                from tokenizers import Tokenizer, Truncation
-
-                folder = model_folder(self._model_dir)
-                tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-                tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=256)
-                self._tokenizer = tokenizer.compile()
-                self._base = BaseModel(folder / WEIGHTS)
-                self._graph = published_graph(self._base, 1)
+        """Unit vectors from all-MiniLM-L6-v2 as published, which reads the first 256 word pieces of a text."""
         vectors = np.empty((len(texts), WIDTH), np.float32)
-        for row, text in enumerate(texts):
-            ids = np.array([self._tokenizer.encode(text).ids])
-            vectors[row] = self._graph(inputs=self._base.inputs(ids))[0][0].mean(axis=0)
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not texts:
+            return vectors
+        with self._lock:
+            models, graph = self._models, self._models.embedder
+        ids = [models.tokenizer.published(text) for text in texts]
+        for _, group in groupby(sorted(range(len(ids)), key=lambda row: len(ids[row])), lambda row: len(ids[row])):
+            rows = list(group)
+            for batch in (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)):
+                vectors[batch] = graph(inputs=models.base.inputs(np.array([ids[row] for row in batch])))[0].mean(axis=1)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
 
     def find(self, texts: Sequence[str]) -> list[list[Finding]]:
-        return [[] for _ in texts]
+        """Each text's sensitive spans, rumours and rules."""
+        return _each(self._find, texts)
 
     def applies(self, request: str, rules: Sequence[str]) -> list[float]:
-        vectors = self.embed([request, *rules])
-        return np.clip(vectors[1:] @ vectors[0], 0, 1).tolist()
+        """The probability that each rule applies to the request. One rule's never depends on another."""
+        return self._relate(request, rules)["applies"]
 
     def answers(self, request: str, notes: Sequence[str]) -> list[Answer]:
-        return [Answer(score, 1.0) for score in self.applies(request, notes)]
+        relations = self._relate(request, notes)
+        return [Answer(*both) for both in zip(relations["relevance"], relations["needs_secret"], strict=True)]
 
     def replaces(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        return [self.applies(earlier, [later])[0] ** 2 for earlier, later in pairs]
+        """For each earlier and later note, the probability that they state one fact, so that only one can hold."""
+        return [self._relate(later, [earlier], NOTE)["replaces"][0] for earlier, later in pairs]
+
+    @property
+    def _models(self) -> _Models:
+        with self._lock:
+            self._opened = self._opened or _Models(self._model_dir)
+            return self._opened
+
+    @property
+    def _graphs(self) -> tuple[Graph, Graph, Graph]:
+        with self._lock:
+            return self._models.reader
+
+    def _find(self, text: str) -> list[Finding]:
+        tokens = self._models.tokenizer(text)
+        if not len(tokens):
+            return []
+        found: list[Finding] = []
+        passages = []
+        for window in spans.windows(text, tokens):
+            passage, classes, secret = self._encode(tokens[window], NOTE)
+            found += spans.findings(text, tokens[window], classes, secret)
+            passages.append(passage)
+        self._keep(_key(text, NOTE), passages)
+        return found
+
+    def _encode(self, tokens: Tokens, role: int) -> tuple[_Passage, Floats, Floats]:
+        # One at a time: activations are quantised by their range, which a batch mate would move.
+        models, (encoder, head, _), framed = self._models, self._graphs, tokens.framed()
+        inputs = models.base.inputs(framed.ids) + models.shapes[framed.shapes] + models.roles[role]
+        (states,) = encoder(inputs=inputs[None])
+        classes, secret, gist, scope = head(states=states, mask=np.ones(states.shape[:2], np.float32))
+        passage = _Passage(framed.ids, framed.numbers, states[0].astype(np.float16), gist[0], scope[0])
+        return passage, classes[0], secret[0, 1:-1]
+
+    def _passages(self, text: str, role: int) -> list[_Passage]:
+        key = _key(text, role)
+        with self._lock:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+                return self._kept[key]
+        tokens = self._models.tokenizer(text)
+        passages = [self._encode(tokens[window], role)[0] for window in spans.windows(text, tokens)]
+        self._keep(key, passages)
+        return passages
+
+    def _keep(self, key: bytes, passages: list[_Passage]) -> None:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = passages
+                self._kept_tokens += sum(len(passage.ids) for passage in passages)
+            while self._kept_tokens > _KEPT_TOKENS:
+                self._kept_tokens -= sum(len(passage.ids) for passage in self._kept.popitem(last=False)[1])
+
+    def _relate(self, first: str, seconds: Sequence[str], role: int = REQUEST) -> dict[str, list[float]]:
+        """Each relation's probability for each second text: the highest over the windows of the two."""
+        logits = np.full((len(seconds), len(RELATIONS)), -np.inf, np.float32)
+        if seconds:
+            asked = self._passages(first, role)
+            for row, second in enumerate(seconds):
+                passages = self._passages(second, NOTE)
+                for window in asked:
+                    nearest = max(passages, key=lambda passage: float(passage.gist @ window.gist))
+                    (relations,) = self._graphs[2](**_side("first", window), **_side("second", nearest))
+                    logits[row] = np.maximum(logits[row], relations[0])
+        return dict(zip(RELATIONS, (1 / (1 + np.exp(-logits.astype(float)))).T.tolist(), strict=True))
+
+
+def _side(name: str, passage: _Passage) -> dict[str, NDArray[Any]]:
+    states = passage.states.astype(np.float32)
+    return {name: states[None], f"{name}_ids": passage.ids[None], f"{name}_numbers": passage.numbers[None]}
+
+
+def _key(text: str, role: int) -> bytes:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16, salt=bytes([role])).digest()
+
+
+def _threads() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, _MOST_THREADS)
+
+
+def _each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    if len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(_threads()) as pool:
+        return list(pool.map(work, items))
 
 
 _reader = cache(Reader)

@@ -1,0 +1,150 @@
+"""What the reader is trained to get right."""
+
+import torch
+from batches import IGNORED, Batch
+from network import FAR, Network, mean
+from torch import Tensor
+from torch.nn import functional as F
+
+from heedful.reading.outputs import KINDS, RELATIONS, STANCES
+
+RELEVANCE, NEEDS_SECRET, APPLIES, REPLACES = range(len(RELATIONS))
+_ANSWERED = ("?", "~", "+", "=")
+_SHARPNESS = 20
+
+
+class Reading:
+    """The network's outputs for one batch."""
+
+    def __init__(self, network: Network, batch: Batch) -> None:
+        self.network, self.batch = network, batch
+        self.states = network.encoder(*batch.inputs)
+        self.lengths = (batch.ids > 0).sum(1)
+        padded, mask = F.embedding(batch.rows, self.states), (batch.ids > 0).float()
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = network.text(padded, mask)
+            self.words = network.pair.project(self.states)
+        classes, self.secret, self.gist, self.scope = (output.float() for output in outputs)
+        self.kinds, self.stances, self.tell = classes[: len(batch.notes)].split([len(KINDS), len(STANCES), 1], -1)
+        self.pooled = mean(padded, mask)
+        self.unit = F.normalize(self.states, dim=-1).bfloat16()
+
+    def relate(self, first: Tensor, second: Tensor) -> Tensor:
+        """The pair head's outputs for these pairs of texts. Pairs of like size go together, to save padding."""
+        batch = self.batch
+        table = (self.unit @ self.unit.T).flatten()
+        sizes = (self.lengths[first] > 22).long() * 2 + (self.lengths[second] > 28)
+        order = sizes.argsort(stable=True)
+        similar, parts = [], []
+        for chosen in order.split([count for count in sizes.bincount().tolist() if count]):
+            texts = first[chosen], second[chosen]
+            cuts = [(text, slice(int(self.lengths[text].max()))) for text in texts]
+            rows = [batch.rows[cut] for cut in cuts]
+            similar.append(rows[0][:, :, None] * len(self.unit) + rows[1][:, None, :])
+            words = [F.embedding(row, self.words) for row in rows]
+            pooled = [F.embedding(text, self.pooled) for text in texts]
+            parts.append((words, pooled, [batch.ids[cut] for cut in cuts], [batch.numbers[cut] for cut in cuts]))
+        gathered = table.gather(0, torch.cat([places.flatten() for places in similar])).float()
+        gathered = gathered.split([places.numel() for places in similar])
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = [
+                self.network.pair.compare(values.view(places.shape), *part)
+                for values, places, part in zip(gathered, similar, parts, strict=True)
+            ]
+        return torch.cat(outputs).float()[order.argsort()]
+
+
+class Truth:
+    """Tables of requests by notes."""
+
+    def __init__(self, batch: Batch) -> None:
+        notes, requests = batch.notes, batch.requests
+        shape = len(requests), len(notes)
+        self.is_rule = torch.tensor([bool(note.rule) for note in notes])
+        self.sensitive = torch.tensor([note.sensitive for note in notes])
+        self.under, self.applies, self.doubtful = (torch.zeros(shape, dtype=torch.bool) for _ in range(3))
+        for row, request in enumerate(requests):
+            self.applies[row] = torch.tensor([note.rule in request.rules for note in notes])
+            if request.note is not None:
+                self.under[row, request.note] = True
+                # Which of two versions of a fact leads is decided by their dates, not by relevance.
+                if request.note and notes[request.note].label == "new":
+                    self.doubtful[row, request.note - 1] = True
+        self.answered = torch.tensor([request.mark in _ANSWERED for request in requests], dtype=torch.bool)
+        self.unanswered = torch.tensor([request.mark == "none" for request in requests], dtype=torch.bool)
+        self.asks = torch.tensor([request.mark == "?" for request in requests], dtype=torch.bool)
+        self.doubtful |= self.applies & ~self.under
+
+
+def losses(network: Network, batch: Batch) -> dict[str, Tensor]:
+    """Sums, scaled so that an example weighs the same in a small file as in a large one."""
+    reading = Reading(network, batch)
+    parts = _note_losses(reading, batch) | _pair_losses(reading, batch)
+    return {name: loss / 40 for name, loss in parts.items()}
+
+
+def _note_losses(reading: Reading, batch: Batch) -> dict[str, Tensor]:
+    rules = torch.tensor([bool(note.rule) for note in batch.notes])
+    tell = torch.tensor([note.tell for note in batch.notes])
+    marked = batch.secret != IGNORED
+    secret = reading.secret[: len(batch.notes)]
+    return {
+        "kind": 1.5 * F.cross_entropy(reading.kinds, batch.kinds, reduction="sum", label_smoothing=0.02),
+        "stance": F.cross_entropy(reading.stances, batch.stances, reduction="sum", label_smoothing=0.02),
+        "tell": _binary(reading.tell[rules, 0], tell[rules]) / 2,
+        "secret": _binary(secret[marked], batch.secret[marked]) / 10,
+    }
+
+
+def _pair_losses(reading: Reading, batch: Batch) -> dict[str, Tensor]:
+    count, truth = len(batch.notes), Truth(batch)
+    gists = reading.gist[count:] @ reading.gist[:count].T
+    scopes = reading.scope[count:] @ reading.scope[:count].T
+    ranked = truth.answered | truth.unanswered
+    near = _nearest(gists + FAR * truth.doubtful, 4) & ranked[:, None]
+    near_rules = _nearest(gists + scopes + FAR * ~truth.is_rule, 2) & truth.is_rule
+    chosen = near | near_rules | truth.under | truth.applies
+    requests, notes = chosen.nonzero().T
+    later, earlier, replaces = versions(batch, reading.gist[:count])
+    outputs = reading.relate(torch.cat([requests + count, later]), torch.cat([notes, earlier]))
+    table = torch.full((*chosen.shape, len(RELATIONS)), FAR).index_put((requests, notes), outputs[: len(requests)])
+
+    # The last column is "no note answers this".
+    target = torch.where(truth.answered, truth.under.float().argmax(1), count)
+    relevance = F.pad(table[..., RELEVANCE] + FAR * truth.doubtful, (0, 1))
+    coarse = (_SHARPNESS * gists + FAR * truth.doubtful)[truth.answered]
+    rules = chosen & truth.is_rule
+    # A request that another note answers seldom wants this note's secret.
+    secrets = chosen & truth.sensitive & (truth.under | (ranked & ~truth.applies.any(1))[:, None])
+    wanted = truth.under & truth.asks[:, None]
+    weights = torch.where(truth.under, 1.0, 0.3)[secrets]
+    scoped = _SHARPNESS * (scopes[:, truth.is_rule] - 0.4)
+    return {
+        "gist": F.cross_entropy(coarse, target[truth.answered], reduction="sum") / 2,
+        "relevance": F.cross_entropy(relevance[ranked], target[ranked], reduction="sum") / 2,
+        "scope": _binary(scoped, truth.applies[:, truth.is_rule], pos_weight=torch.tensor(4.0)) / 6,
+        "applies": _binary(table[..., APPLIES][rules], truth.applies[rules]),
+        "needs": _binary(table[..., NEEDS_SECRET][secrets], wanted[secrets], weight=weights) / 2,
+        "replaces": _binary(outputs[len(requests) :, REPLACES], replaces) / 2,
+    }
+
+
+def _nearest(scores: Tensor, count: int) -> Tensor:
+    best = scores.detach().topk(min(count, scores.shape[1])).indices
+    return torch.zeros(scores.shape, dtype=torch.bool).scatter(1, best, True)
+
+
+def versions(batch: Batch, gists: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Pairs of a later and an earlier note: each marked pair, and each note with its nearest neighbour."""
+    labels = [note.label for note in batch.notes]
+    pairs = {(place, place - 1): label == "new" for place, label in enumerate(labels) if label in ("new", "also")}
+    closeness, neighbours = (gists @ gists.T).detach().fill_diagonal_(-1).max(1)
+    for place, other in enumerate(neighbours.tolist()):
+        if closeness[place] > 0.35 and (other, place) not in pairs and {labels[place], labels[other]} != {"old", "new"}:
+            pairs.setdefault((place, other), False)
+    later, earlier = torch.tensor(list(pairs), dtype=torch.long).reshape(-1, 2).T
+    return later, earlier, torch.tensor(list(pairs.values()))
+
+
+def _binary(logits: Tensor, truth: Tensor, **options) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logits, truth.float(), reduction="sum", **options)

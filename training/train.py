@@ -1,0 +1,93 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["heedful", "onnx", "safetensors", "torch==2.13.*"]
+#
+# [tool.uv.sources]
+# heedful = { path = "..", editable = true }
+# ///
+"""Trains the reader from `examples/` and writes its weights into the package: `uv run training/train.py`."""
+
+import argparse
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+import torch
+from batches import make_batch
+from corpus import Store, read_stores
+from export import export
+from network import Network
+from objective import losses
+from validation import validate
+
+from heedful.reading.encoder import BaseModel
+from heedful.reading.files import OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
+from heedful.reading.tokens import Tokenizer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--rate", type=float, default=1e-3)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=OWN_WEIGHTS)
+    parser.add_argument("--checkpoint", type=Path, help="also save the network here after each epoch")
+    options = parser.parse_args()
+    torch.manual_seed(options.seed)
+    chance = random.Random(options.seed)
+
+    folder = model_folder(None)
+    tokenizer, network = Tokenizer(folder / TOKENIZER), Network(BaseModel(folder / WEIGHTS))
+    stores = read_stores()
+    training = [store for store in stores if not store.held_out]
+    held_out = [store for store in stores if store.held_out]
+    print(f"{len(training)} files to train on, {len(held_out)} held out", flush=True)
+
+    optimizer = _optimizer(network, options.rate)
+    rates = [group["lr"] for group in optimizer.param_groups]
+    started = time.monotonic()
+    for epoch in range(options.epochs):
+        totals: Counter[str] = Counter()
+        steps = _steps(training, chance)
+        for step, store in enumerate(steps):
+            done = (epoch + (step + 1) / len(steps)) / options.epochs
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = rate * min(done / 0.05, (1 - done) / 0.8 + 0.01, 1)
+            parts = losses(network, make_batch(store, tokenizer, chance))
+            optimizer.zero_grad()
+            sum(parts.values()).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
+            optimizer.step()
+            totals.update({name: loss.item() / len(steps) for name, loss in parts.items()})
+        print(f"epoch {epoch + 1}, {time.monotonic() - started:.0f} s, loss: {_line(totals)}", flush=True)
+        if held_out and (options.epochs - epoch) % 2:
+            print(f"  held out: {_line(validate(network, held_out, tokenizer))}", flush=True)
+        if options.checkpoint:
+            torch.save(network.state_dict(), options.checkpoint)
+    options.out.mkdir(exist_ok=True)
+    export(network, options.out)
+
+
+def _steps(stores: list[Store], chance: random.Random) -> list[Store]:
+    return chance.sample(stores, len(stores))
+
+
+def _optimizer(network: Network, rate: float) -> torch.optim.Optimizer:
+    encoder = dict(network.encoder.named_parameters())
+    low_rank = [value for name, value in encoder.items() if name.endswith((".up", ".down"))]
+    rest = [value for name, value in encoder.items() if not name.endswith((".up", ".down"))]
+    groups = [
+        {"params": low_rank, "lr": rate, "weight_decay": 0.05},
+        {"params": rest, "lr": rate / 3, "weight_decay": 0.0},
+        {"params": [*network.text.parameters(), *network.pair.parameters()], "lr": 2e-3, "weight_decay": 0.05},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+
+
+def _line(figures: dict[str, float]) -> str:
+    return " ".join(f"{name} {value:.3f}" for name, value in figures.items())
+
+
+if __name__ == "__main__":
+    main()
