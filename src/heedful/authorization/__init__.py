@@ -1,0 +1,1 @@
+"""From a tool call to a verdict. Pure: even the time is an argument."""

@@ -1,0 +1,146 @@
+"""A call's arguments: checking that they are JSON-like, and walking them."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from heedful.model.errors import InputError
+
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+MAX_CHARACTERS = 1_000_000
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The words of `sendHTTPRequest` or `send-http_request`, in lower case."""
+    return tuple(word.lower() for word in _WORD.findall(text))
+
+
+_key_words = lru_cache(maxsize=4096)(words)
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """A single value, and the keys that lead to it. Positions in lists are left out."""
+
+    path: tuple[str, ...]
+    value: str | int | float | bool | None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return _key_words(self.path[-1][:100])
+
+    @property
+    def name(self) -> str:
+        return "_".join(self.key)
+
+    @property
+    def blank(self) -> bool:
+        return self.value is None or (isinstance(self.value, str) and not self.value.strip())
+
+    @property
+    def parents(self) -> list[tuple[str, ...]]:
+        return [_key_words(key[:100]) for key in self.path[:-1]]
+
+
+def checked(arguments: object) -> dict[str, Any]:
+    """A private copy of the arguments in plain JSON types, so that what was judged cannot change afterwards."""
+    if not isinstance(arguments, Mapping):
+        raise InputError(f"A call's arguments must be a dict of names and values, not {type(arguments).__name__}.")
+    values = characters = 0
+
+    def copy(value: object, depth: int) -> Any:
+        nonlocal values, characters
+        values += 1
+        characters += len(value) if isinstance(value, str) else 0
+        if depth > MAX_DEPTH:
+            raise InputError(f"The arguments nest more than {MAX_DEPTH} deep, or contain themselves. Flatten them.")
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+            raise InputError(
+                f"The arguments hold more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters. Split the call."
+            )
+        if isinstance(value, Mapping):
+            if not all(isinstance(key, str) for key in value):
+                raise InputError("The arguments have a key that is not a string. Pass JSON-like values only.")
+            return {copy(key, depth): copy(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [copy(item, depth + 1) for item in value]
+        return _scalar(value)
+
+    result: dict[str, Any] = copy(arguments, 0)
+    return result
+
+
+def _scalar(value: object) -> object:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        try:
+            return value.encode().decode()
+        except UnicodeEncodeError:
+            raise InputError("The arguments hold text that is not valid Unicode. Decode it first.") from None
+    if isinstance(value, int) and value.bit_length() < 1000:
+        return int(value)
+    if isinstance(value, float | Decimal) and Decimal(value).is_finite() and math.isfinite(value):
+        return float(value)
+    if isinstance(value, int | float | Decimal):
+        raise InputError("The arguments hold a number that is NaN, infinite or too large. Pass a finite number.")
+    raise InputError(
+        f"The arguments hold a value of type {type(value).__name__}. "
+        "Pass only strings, numbers, booleans, None, lists and dicts."
+    )
+
+
+def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
+    """Every single value, those inside a string of JSON included: many tools take their payload so."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, path)
+    elif len(path) < MAX_DEPTH and (inner := _embedded_json(value)):
+        yield from leaves(inner, path)
+    else:
+        yield Leaf(path, value)
+
+
+def _embedded_json(value: object) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return checked({"": json.loads(value)})[""]
+        except (ValueError, RecursionError):
+            return None
+    return None
+
+
+def texts(value: Any) -> Iterator[str]:
+    """Everything in which a secret could travel: keys, strings and numbers."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield key
+            yield from texts(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """A copy with each of `texts` rewritten. A number stays one unless its text changes."""
+    if isinstance(value, dict):
+        return {rewrite(key): rewritten(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list):
+        return [rewritten(item, rewrite) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    text = rewrite(str(value))
+    return value if text == str(value) else text

@@ -1,0 +1,83 @@
+"""What a host says about its tools, so that nothing need be guessed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from heedful.authorization.arguments import Leaf
+from heedful.model.errors import InputError
+from heedful.model.operations import ActionType
+
+_FIELDS = ("resource", "recipient", "scope", "amount", "shell", "sql")
+_KEYS = ("action_type", "description", "trust_hints", *_FIELDS)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where one field of the operation comes from: some arguments, or a fixed value."""
+
+    paths: tuple[tuple[str, ...], ...] = ()
+    value: str | float | None = None
+
+    def pick(self, found: Sequence[Leaf]) -> list[Leaf]:
+        if self.value is not None:
+            return [Leaf(("",), self.value)]
+        return [leaf for leaf in found if not leaf.blank and any(leaf.path[: len(p)] == p for p in self.paths)]
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """A field that is None is inferred."""
+
+    action_type: ActionType | None = None
+    description: str | None = None
+    trust_hints: bool = False
+    resource: Source | None = None
+    recipient: Source | None = None
+    scope: Source | None = None
+    amount: Source | None = None
+    shell: Source | None = None
+    sql: Source | None = None
+
+    @property
+    def argument_names(self) -> set[str]:
+        return {path[0] for name in _FIELDS if (source := getattr(self, name)) for path in source.paths}
+
+
+def parse_action_type(value: object, where: str = "action_type") -> ActionType:
+    if not isinstance(value, str) or value not in tuple(ActionType):
+        raise InputError(f"{where} must be read, write or execute.")
+    return ActionType(value)
+
+
+def parse_declarations(tools: object) -> dict[str, Declaration]:
+    if not isinstance(tools, Mapping) or not all(isinstance(name, str) for name in tools):
+        raise InputError("Tool declarations must be a table for each tool's name, such as [tools.send_email].")
+    return {name: parse_declaration(name, table) for name, table in tools.items()}
+
+
+def parse_declaration(tool: str, table: object) -> Declaration:
+    where = f"The declaration of {tool!r}"
+    if not isinstance(table, Mapping):
+        raise InputError(f"{where} must be a table with some of: {', '.join(_KEYS)}.")
+    if unknown := [key for key in table if key not in _KEYS]:
+        raise InputError(f"{where} has the unknown key {unknown[0]!r}. Use: {', '.join(_KEYS)}.")
+    if not isinstance(table.get("description", ""), str):
+        raise InputError(f"{where}: description must be text.")
+    if not isinstance(table.get("trust_hints", False), bool):
+        raise InputError(f"{where}: trust_hints must be true or false.")
+    action_type = table.get("action_type")
+    return Declaration(
+        action_type=None if action_type is None else parse_action_type(action_type, f"{where}: action_type"),
+        description=table.get("description"),
+        trust_hints=table.get("trust_hints", False),
+        **{name: _source(table[name], f"{where}: {name}") for name in _FIELDS if name in table},
+    )
+
+
+def _source(given: object, where: str) -> Source:
+    if isinstance(given, Mapping) and list(given) == ["value"] and type(given["value"]) in (str, int, float):
+        return Source(value=given["value"])
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not all(isinstance(n, str) and all(n.split(".")) for n in names):
+        raise InputError(f'{where} must be an argument\'s name, a list of names, or {{ value = "..." }}.')
+    return Source(tuple(tuple(name.split(".")) for name in names))
