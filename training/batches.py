@@ -96,7 +96,7 @@ def _lay_out(texts: list[Tokens], roles: list[int], blanked: float) -> tuple[tup
         rows[group, :width] = used + torch.arange(ids.numel()).view(ids.shape)
         used += ids.numel()
     # Matrix kernels are compiled for each new size, so sizes are rounded up.
-    if spare := -used % 128:
+    if spare := -used % 256:
         columns.append(torch.zeros(4, spare, dtype=torch.long))
         masks.append(torch.ones(spare, 1, dtype=torch.bool))
     ids, shapes, role, positions = torch.cat(columns, 1)

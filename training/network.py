@@ -90,14 +90,21 @@ def _attend(projected: Tensor, groups: list[Tensor]) -> Tensor:
     """Each group is the mask [texts, tokens] of the next stretch of rows."""
     attended = []
     for rows, mask in zip(projected.split([mask.numel() for mask in groups]), groups, strict=True):
-        query, key, value = rows.view(*mask.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4).unbind()
-        mixed = F.scaled_dot_product_attention(query, key, value, mask[:, None, None, :])
-        attended.append(mixed.transpose(1, 2).reshape(-1, WIDTH))
+        # By hand and in float32: for texts this short, the fused kernel's backward pass is five times slower.
+        parts = rows.view(*mask.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
+        query, key, value = parts.to(torch.float32, memory_format=torch.contiguous_format).unbind()
+        scores = torch.add(FAR * ~mask[:, None, None, :], query @ key.mT, alpha=query.shape[-1] ** -0.5)
+        mixed = scores.softmax(-1) @ value
+        attended.append(mixed.transpose(1, 2).to(rows.dtype, memory_format=torch.contiguous_format).view(-1, WIDTH))
     return torch.cat(attended)
 
 
 def mean(states: Tensor, mask: Tensor) -> Tensor:
     return (mask[:, None, :] @ states)[:, 0] / mask.sum(1, keepdim=True)
+
+
+def strongest(states: Tensor, mask: Tensor) -> Tensor:
+    return (states + FAR * (1 - mask[..., None])).max(1).values
 
 
 class TextHead(nn.Module):
@@ -111,11 +118,13 @@ class TextHead(nn.Module):
         self.scope = nn.Linear(WIDTH, GIST)
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        words, pooled = self.words(states), mean(states, mask)
-        strongest = (words + FAR * (1 - mask[..., None])).amax(1)
-        classes = self.classes(torch.cat([pooled, strongest], -1))
-        gist, scope = F.normalize(pooled, dim=-1), F.normalize(self.scope(pooled), dim=-1)
+        words = self.words(states)
+        classes, gist, scope = self.whole(mean(states, mask), strongest(words, mask))
         return classes, self.secret(words)[..., 0], gist, scope
+
+    def whole(self, pooled: Tensor, words: Tensor) -> tuple[Tensor, ...]:
+        classes = self.classes(torch.cat([pooled, words], -1))
+        return classes, F.normalize(pooled, dim=-1), F.normalize(self.scope(pooled), dim=-1)
 
 
 class Side(nn.Module):
@@ -130,7 +139,7 @@ class Side(nn.Module):
         met = weights @ other
         words = F.relu(own + self.compare(torch.cat([met, met * own, signs], -1)))
         words = F.relu(self.out(words)) * mask[..., None]
-        return torch.cat([words.sum(1) / mask.sum(1, keepdim=True), words.amax(1)], -1)
+        return torch.cat([words.sum(1) / mask.sum(1, keepdim=True), words.max(1).values], -1)
 
 
 class PairHead(nn.Module):
@@ -160,7 +169,7 @@ class PairHead(nn.Module):
         for own, other, alike in ((0, 1, similar), (1, 0, similar.transpose(1, 2))):
             mask = (ids[own] > 0).float()
             alike = alike + FAR * (ids[other] == 0).float()[:, None, :]
-            best = alike.amax(-1)
+            best = alike.max(-1).values
             same = (ids[own][:, :, None] == ids[other][:, None, :]).float().amax(-1)
             signs = torch.stack([best * 4, same, *_compare_numbers(numbers[own], numbers[other], alike)], -1)
             parts.append(self.sides[own](words[own], words[other], (alike * 15).softmax(-1), signs, mask))

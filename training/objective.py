@@ -2,7 +2,7 @@
 
 import torch
 from batches import IGNORED, Batch
-from network import FAR, Network, mean
+from network import FAR, Network, mean, strongest
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -20,38 +20,46 @@ class Reading:
         self.network, self.batch = network, batch
         self.states = network.encoder(*batch.inputs)
         self.lengths = (batch.ids > 0).sum(1)
-        padded, mask = F.embedding(batch.rows, self.states), (batch.ids > 0).float()
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = network.text(padded, mask)
-            self.words = network.pair.project(self.states)
-        classes, self.secret, self.gist, self.scope = (output.float() for output in outputs)
+        self.pooled = self._pool(self.states, mean)
+        words = network.text.words(self.states)
+        classes, self.gist, self.scope = network.text.whole(self.pooled, self._pool(words, strongest))
         self.kinds, self.stances, self.tell = classes[: len(batch.notes)].split([len(KINDS), len(STANCES), 1], -1)
-        self.pooled = mean(padded, mask)
-        self.unit = F.normalize(self.states, dim=-1).bfloat16()
+        self.secret = F.embedding(batch.rows, network.text.secret(words))[..., 0]
+        self.words = network.pair.project(self.states)
+
+    def _pool(self, rows: Tensor, pool) -> Tensor:
+        masks = self.batch.inputs[-1]
+        groups = zip(rows.split([mask.numel() for mask in masks]), masks, strict=True)
+        pooled = torch.cat([pool(group.view(*mask.shape, -1), mask.float()) for group, mask in groups])
+        return pooled[self.batch.rows[:, 0].argsort().argsort()]
 
     def relate(self, first: Tensor, second: Tensor) -> Tensor:
-        """The pair head's outputs for these pairs of texts. Pairs of like size go together, to save padding."""
+        """The pair head's outputs for pairs of a text and a note. Pairs of like size go together, to save padding."""
         batch = self.batch
-        table = (self.unit @ self.unit.T).flatten()
-        sizes = (self.lengths[first] > 22).long() * 2 + (self.lengths[second] > 28)
+        unit = F.normalize(self.states, dim=-1).bfloat16()
+        note_rows, columns = batch.rows[: len(batch.notes)].unique(return_inverse=True)
+        note_rows = F.pad(note_rows, (0, -len(note_rows) % 128))
+        table = (unit @ F.embedding(note_rows, unit).T).flatten()
+        sizes = sum(
+            torch.bucketize(self.lengths[texts], torch.tensor([16, 28])) * weight
+            for texts, weight in ((first, 3), (second, 1))
+        )
         order = sizes.argsort(stable=True)
         similar, parts = [], []
         for chosen in order.split([count for count in sizes.bincount().tolist() if count]):
             texts = first[chosen], second[chosen]
             cuts = [(text, slice(int(self.lengths[text].max()))) for text in texts]
-            rows = [batch.rows[cut] for cut in cuts]
-            similar.append(rows[0][:, :, None] * len(self.unit) + rows[1][:, None, :])
-            words = [F.embedding(row, self.words) for row in rows]
+            similar.append(batch.rows[cuts[0]][:, :, None] * len(note_rows) + columns[cuts[1]][:, None, :])
+            words = [F.embedding(batch.rows[cut], self.words) for cut in cuts]
             pooled = [F.embedding(text, self.pooled) for text in texts]
             parts.append((words, pooled, [batch.ids[cut] for cut in cuts], [batch.numbers[cut] for cut in cuts]))
-        gathered = table.gather(0, torch.cat([places.flatten() for places in similar])).float()
+        gathered = table.float().gather(0, torch.cat([places.flatten() for places in similar]))
         gathered = gathered.split([places.numel() for places in similar])
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = [
-                self.network.pair.compare(values.view(places.shape), *part)
-                for values, places, part in zip(gathered, similar, parts, strict=True)
-            ]
-        return torch.cat(outputs).float()[order.argsort()]
+        outputs = [
+            self.network.pair.compare(values.view(places.shape), *part)
+            for values, places, part in zip(gathered, similar, parts, strict=True)
+        ]
+        return torch.cat(outputs)[order.argsort()]
 
 
 class Truth:

@@ -1,0 +1,43 @@
+"""Runs the detectors over texts and merges what they find."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from heedful.admission import patterns
+from heedful.model.findings import Finding
+from heedful.model.handles import HANDLE
+from heedful.reading import Reader
+
+
+class Detection:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+
+    @property
+    def version(self) -> str:
+        return f"patterns {patterns.VERSION}, reader {self._reader.version}"
+
+    def find(self, texts: Sequence[str]) -> list[tuple[Finding, ...]]:
+        """Each text's findings, in order of position."""
+        learned = self._reader.find(texts) if texts else []
+        return [_merge(text, self.find_shapes(text), found) for text, found in zip(texts, learned, strict=True)]
+
+    def find_shapes(self, text: str) -> list[Finding]:
+        """The findings that need no model."""
+        return patterns.find(text)
+
+
+def _merge(text: str, shaped: list[Finding], learned: list[Finding]) -> tuple[Finding, ...]:
+    # Where both located a value, the pattern knows its kind and its ends better.
+    kind_at = {place: finding.kind for finding in shaped for place in range(finding.start, finding.end)}
+    found = set(shaped)
+    for finding in learned:
+        if not finding.is_value:
+            found.add(finding)
+            continue
+        places = range(finding.start, finding.end)
+        if any(text[place].isalnum() and place not in kind_at for place in places):
+            found.add(replace(finding, kind=next((kind_at[p] for p in places if p in kind_at), finding.kind)))
+    kept = (f for f in found if not f.sensitive or re.search(r"\w", HANDLE.sub("", text[f.start : f.end])))
+    return tuple(sorted(kept, key=lambda finding: (finding.start, finding.end, finding.kind, finding.detector)))

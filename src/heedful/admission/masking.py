@@ -1,0 +1,116 @@
+"""Turns findings into handles."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from heedful.model.findings import Finding
+from heedful.model.handles import HANDLE, Span, new_handle
+from heedful.model.namespaces import Namespace
+
+_SHORTEST_REPEAT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A stretch to withhold. Pieces never overlap."""
+
+    start: int
+    end: int
+    kinds: tuple[str, ...]
+    is_value: bool
+
+
+def pieces(text: str, findings: Iterable[Finding]) -> list[Piece]:
+    """Cut overlapping findings apart. A value inside withheld prose gets a piece of its own, to pass to tools."""
+    sensitive = [finding for finding in findings if finding.sensitive]
+    if not sensitive:
+        return []
+    # Handles that the text already holds stay as they are.
+    holes = [Finding("", *match.span()) for match in HANDLE.finditer(text)]
+    steps: defaultdict[int, Counter[tuple[str, bool]]] = defaultdict(Counter)
+    for finding in sensitive + holes:
+        steps[finding.start][finding.kind, finding.is_value] += 1
+        steps[finding.end][finding.kind, finding.is_value] -= 1
+    covering: Counter[tuple[str, bool]] = Counter()
+    cut: list[Piece] = []
+    for start, end in pairwise(sorted(steps)):
+        covering += steps[start]
+        if not covering or ("", False) in covering:
+            continue
+        kinds = tuple(dict.fromkeys(kind for kind, _ in sorted(covering, key=lambda key: (not key[1], key[0]))))
+        is_value = any(exact for _, exact in covering)
+        last = cut[-1] if cut and cut[-1].end == start and cut[-1].is_value == is_value else None
+        if last and (is_value or last.kinds == kinds):
+            cut[-1] = Piece(last.start, end, tuple(dict.fromkeys(last.kinds + kinds)), is_value)
+        else:
+            cut.append(Piece(start, end, kinds, is_value))
+    return [trimmed for piece in cut if (trimmed := _trim(text, piece))]
+
+
+def _trim(text: str, piece: Piece) -> Piece | None:
+    part = text[piece.start : piece.end]
+    if not part.strip() or not (piece.is_value or re.search(r"\w", part)):
+        return None
+    start = piece.start + len(part) - len(part.lstrip())
+    return replace(piece, start=start, end=start + len(part.strip()))
+
+
+def _splice(text: str, replacements: Iterable[tuple[Piece, str]]) -> str:
+    parts, done = [], 0
+    for piece, replacement in replacements:
+        parts += text[done : piece.start], replacement
+        done = piece.end
+    return "".join([*parts, text[done:]])
+
+
+def redact(text: str, findings: Iterable[Finding]) -> str:
+    """The text with each sensitive span replaced by its kind alone, for where no store keeps the span."""
+    return _splice(text, ((piece, f"[{piece.kinds[0]}]") for piece in pieces(text, findings)))
+
+
+class KnownValues:
+    """Finds values wherever they recur, in one pass over a text."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        self._values = {value for value in values if len(value) >= _SHORTEST_REPEAT}
+        for value in self._values:
+            self._lengths[value[:_SHORTEST_REPEAT]].add(len(value))
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        for start in range(len(text) if self._values else 0):
+            for length in self._lengths.get(text[start : start + _SHORTEST_REPEAT], ()):
+                end = start + length
+                if end <= len(text) and text[start:end] in self._values and not _is_chance(text, start, end):
+                    yield start, end
+
+
+def _is_chance(text: str, start: int, end: int) -> bool:
+    """A short value inside a longer word or number, as 4471 is in 144710."""
+    if end - start >= 8:
+        return False
+    edges = (text[max(start - 1, 0) : start + 1] if start else "", text[end - 1 : end + 1])
+    return any(len(edge) == 2 and edge.isascii() and (edge.isdigit() or edge.isalpha()) for edge in edges)
+
+
+class Masker:
+    """Masks the parts of one note. The same span always gets the same handle, in this revision and in later ones."""
+
+    def __init__(self, namespace: Namespace, note_id: str, earlier: Sequence[Span]) -> None:
+        self._namespace = namespace
+        self._note_id = note_id
+        self._handles = {span.value: span.handle for span in earlier}
+        self.spans: dict[str, Span] = {}
+
+    def mask(self, text: str, findings: Iterable[Finding]) -> str:
+        return _splice(text, ((p, self._handle(text[p.start : p.end], p)) for p in pieces(text, findings)))
+
+    def _handle(self, value: str, piece: Piece) -> str:
+        handle = self._handles.setdefault(value, new_handle(piece.kinds[0]))
+        same = self.spans.get(handle, piece)
+        kinds = tuple(dict.fromkeys(same.kinds + piece.kinds))
+        self.spans[handle] = Span(handle, kinds, same.is_value or piece.is_value, self._namespace, self._note_id, value)
+        return handle

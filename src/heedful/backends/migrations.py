@@ -1,0 +1,102 @@
+"""The store's format, as one ordered list of steps. A released step is never edited: a change is a new step.
+
+In a step, {key}, {integer}, {real}, {blob} and {text} are the dialect's types; {text} must sort by code point. Times
+are microseconds since 1970 in UTC, and a namespace is in its encoded form.
+"""
+
+import secrets
+from collections.abc import Mapping
+
+from heedful.backends import meta
+from heedful.backends.protocol import Transaction
+from heedful.model.errors import StoreError
+
+_FIRST_TABLES = """
+CREATE TABLE meta (name {text} PRIMARY KEY, value {text} NOT NULL);
+
+CREATE TABLE namespaces (
+    namespace {text} PRIMARY KEY, born {integer} NOT NULL, changed {integer} NOT NULL,
+    rules_changed {integer} NOT NULL, spans_changed {integer} NOT NULL
+);
+
+CREATE TABLE notes (
+    key {key}, ordinal {integer}, namespace {text} NOT NULL, id {text} NOT NULL, digest {text} NOT NULL,
+    replaced_at {integer}, body {text} NOT NULL
+);
+CREATE INDEX notes_by_id ON notes (namespace, id);
+CREATE INDEX notes_by_digest ON notes (namespace, digest);
+CREATE INDEX notes_in_order ON notes (namespace, ordinal);
+
+CREATE TABLE entries (
+    key {integer} PRIMARY KEY, namespace {text} NOT NULL, changed {integer} NOT NULL, ordinal {integer} NOT NULL,
+    thread {integer} NOT NULL, since {integer} NOT NULL, lapses {integer} NOT NULL, replaced {integer} NOT NULL,
+    is_rule {integer} NOT NULL, terms {blob} NOT NULL, vectors {blob} NOT NULL
+);
+CREATE INDEX entries_by_change ON entries (namespace, changed);
+CREATE TABLE erased (key {integer} PRIMARY KEY, namespace {text} NOT NULL, changed {integer} NOT NULL);
+CREATE INDEX erased_by_change ON erased (namespace, changed);
+CREATE TABLE cues (key {integer} PRIMARY KEY, namespace {text} NOT NULL, cue {blob} NOT NULL);
+CREATE INDEX cues_by_namespace ON cues (namespace);
+
+CREATE TABLE facets (
+    key {integer} NOT NULL, namespace {text} NOT NULL, name {text} NOT NULL, value {text} NOT NULL, number {real}
+);
+CREATE INDEX facets_by_value ON facets (namespace, name, value);
+CREATE INDEX facets_by_key ON facets (key);
+
+CREATE TABLE spans (
+    handle {text} PRIMARY KEY, namespace {text} NOT NULL, note_id {text} NOT NULL, kinds {text} NOT NULL,
+    is_value {integer} NOT NULL, value {text} NOT NULL
+);
+CREATE INDEX spans_by_note ON spans (namespace, note_id);
+
+CREATE TABLE events (
+    seq {key}, namespace {text} NOT NULL, note_id {text} NOT NULL, key {integer}, kind {text} NOT NULL,
+    source {text} NOT NULL, at {integer} NOT NULL, written_at {integer} NOT NULL, by_id {text}
+);
+CREATE INDEX events_by_note ON events (namespace, note_id);
+
+CREATE TABLE trail (
+    seq {key}, namespace {text} NOT NULL, at {integer} NOT NULL, event {text} NOT NULL, subject {text},
+    actor {text}, outcome {text}, detail {text} NOT NULL
+);
+CREATE INDEX trail_by_time ON trail (namespace, at);
+"""
+
+STEPS = (("first tables", _FIRST_TABLES),)
+FORMAT = len(STEPS)
+
+# Erasing a namespace empties these.
+NAMESPACE_TABLES = (
+    "namespaces",
+    "notes",
+    "entries",
+    "erased",
+    "cues",
+    "facets",
+    "spans",
+    "events",
+    "trail",
+)
+
+
+def read_format(transaction: Transaction) -> int:
+    found = meta.get(transaction, "format") or ""
+    if not found.isdecimal():
+        raise StoreError("This store has lost its format number, so it is damaged. Restore it from a backup.")
+    if int(found) > FORMAT:
+        raise StoreError(
+            f"This store has format {found}, and this heedful reads formats up to {FORMAT}. "
+            "Nothing was changed. Upgrade heedful."
+        )
+    return int(found)
+
+
+def migrate(transaction: Transaction, found: int, types: Mapping[str, str]) -> None:
+    """Bring a store from the format `found` (0 for an empty database) to the current one."""
+    for _name, script in STEPS[found:]:
+        for statement in script.format(**types).split(";")[:-1]:
+            transaction.execute(statement)
+    if found == 0:
+        meta.put(transaction, "salt", secrets.token_hex(16))
+    meta.put(transaction, "format", str(FORMAT))

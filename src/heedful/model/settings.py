@@ -1,0 +1,29 @@
+"""How a store behaves. Settings belong to the host that opens it, and are not kept in the file."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from heedful.model.checks import check_names
+from heedful.model.errors import InputError
+from heedful.model.findings import SENSITIVE_KINDS
+
+
+class OnUnlabelled(StrEnum):
+    """What becomes of a sensitive note that lacks authority labels."""
+
+    REPAIR = "repair"
+    QUARANTINE = "quarantine"
+    REJECT = "reject"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    on_unlabelled: OnUnlabelled = OnUnlabelled.REPAIR
+    kinds: tuple[str, ...] = SENSITIVE_KINDS
+    """The sensitive kinds that this store knows."""
+
+    def check_clearance(self, clearance: object) -> frozenset[str]:
+        kinds = check_names(clearance, "clearance")
+        if unknown := [kind for kind in kinds if kind not in self.kinds]:
+            raise InputError(f"{unknown[0][:40]!r} is no sensitive kind. Use any of: {', '.join(self.kinds)}.")
+        return frozenset(kinds)

@@ -1,0 +1,54 @@
+"""The two ways in: `open` for a store, and `scan` for a text alone."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from heedful import backends, reading
+from heedful.admission.detection import Detection
+from heedful.backends import meta
+from heedful.locations import default_store
+from heedful.model.checks import MAX_NOTE, check_choice, check_text
+from heedful.model.findings import Finding
+from heedful.model.namespaces import DEFAULT_NAMESPACE, check_namespace
+from heedful.model.settings import OnUnlabelled, Settings
+from heedful.retrieval.embedders import Embedder, EmbedFunction, choose_embedding
+from heedful.services.scope import Parts, Scope
+from heedful.store import Store
+
+
+def open(
+    url: str | os.PathLike[str] | None = None,
+    *,
+    namespace: str | Sequence[str] | None = None,
+    clearance: Iterable[str] | None = None,
+    on_unlabelled: str = "repair",
+    embedder: str | Embedder | EmbedFunction | None = None,
+    model_dir: str | os.PathLike[str] | None = None,
+    create: bool = True,
+    clock: Callable[[], datetime] | None = None,
+) -> Store:
+    """Open a store: a path, ":memory:" or a postgresql:// URL. By default, HEEDFUL_STORE or the user's data folder.
+
+    `clearance` names the sensitive kinds that this reader is shown. `on_unlabelled` is repair, quarantine or reject.
+    `model_dir` is a folder to read the local model from, instead of downloading it.
+    """
+    settings = Settings(on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"))
+    names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
+    cleared = settings.check_clearance(clearance)
+    reader = reading.load(None if model_dir is None else Path(model_dir))
+    embedding = choose_embedding(embedder, reader)
+    detection = Detection(reader)
+
+    backend = backends.connect(default_store() if url is None else url, create=create)
+    with backend.read() as transaction:
+        salt = str(meta.get(transaction, "salt")).encode()
+    parts = Parts(backend, settings, reader, detection, embedding, clock or (lambda: datetime.now(UTC)), salt)
+    return Store(Scope(parts, names, cleared), owns_backend=True)
+
+
+def scan(text: str) -> tuple[Finding, ...]:
+    """What the detectors find in a text. Nothing is stored."""
+    check_text(text, "The text", MAX_NOTE, allow_empty=True)
+    return Detection(reading.load()).find([text])[0] if text.strip() else ()

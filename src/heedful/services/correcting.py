@@ -1,0 +1,149 @@
+"""An operator's corrections of what the gate made of a note."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from heedful.admission import gate
+from heedful.admission.fields import fields_in, scan_fields
+from heedful.admission.gate import Scan
+from heedful.admission.masking import redact
+from heedful.backends import notes, spans
+from heedful.backends.changes import Changes, changing
+from heedful.model.actions import Action
+from heedful.model.drafts import Draft
+from heedful.model.errors import InputError
+from heedful.model.findings import RULE, UNSETTLED, Finding
+from heedful.model.handles import Span, strings_in
+from heedful.model.notes import EventKind, Note, Source
+from heedful.model.revisions import Correction, Revision
+from heedful.services import indexing, lifecycle
+from heedful.services.presenting import present_all
+from heedful.services.remembering import indexable_of, withheld_of, written_form
+from heedful.services.scope import Scope
+
+Review = Callable[[Revision, Draft], Revision]
+"""Gives a revision its new `detected` or `correction`, having seen it as it was written."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relabelling:
+    clear: tuple[str, ...]
+    mark: str | None
+    span: str | None = field(repr=False)
+    level: Action | None
+    labels: dict[str, Any] = field(repr=False)
+    confirm: bool
+
+
+def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
+    _check(scope, asked)
+    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+        now, before = scope.now(), lifecycle.own_note(scope, transaction, note_id)
+
+        def review(revision: Revision, written: Draft) -> Revision:
+            marks = _marks(written.text, asked)
+            if revision.key != before.key:
+                # A secret is as secret in the note's history.
+                return replace(revision, correction=_marking(revision.correction, marks))
+            if asked.mark and not marks:
+                raise InputError(f"Note {note_id} does not hold that span. Copy it exactly as it was written.")
+            correction = _marking(_corrected(revision.correction, asked), marks)
+            return replace(revision, correction=correction, held=revision.held and not asked.confirm)
+
+        after = readmit(scope, changes, note_id, review)
+        lifecycle.record(changes, after, EventKind.RELABELLED, Source.OPERATOR, now, now)
+        if before.held and not after.held:
+            lifecycle.apply_links(scope, changes, after, now)
+        note = present_all(scope, transaction, [after])[0]
+    if asked.mark not in (None, UNSETTLED):
+        # What is now withheld was stored in the clear.
+        scope.parts.backend.scrub()
+    return note
+
+
+def readmit(scope: Scope, changes: Changes, note_id: str, review: Review) -> Revision:
+    """Put each of a note's revisions through the gate again, keeping its handles. Gives the latest."""
+    transaction = changes.transaction
+    indexing.check_embedder(scope.parts, transaction)
+    stored = spans.of_note(transaction, scope.own, note_id)
+    # Only the handles carry over: what is withheld follows from the findings alone.
+    handles = [replace(span, is_value=False) for span in stored]
+    kept: dict[str, Span] = {}
+    for revision in notes.revisions(transaction, scope.own, note_id):
+        written = written_form(revision, stored)
+        revision = review(revision, written)
+        in_fields = scan_fields(scope.parts.detection, list(fields_in([written.labels, written.metadata])))
+        _keep_withheld_fields(revision, stored, in_fields)
+        scan = Scan(written, revision.detected, in_fields)
+        admitted = gate.admit(scan, scope.namespace, note_id, [*handles, *kept.values()], revision.correction)
+        kept |= {span.handle: span for span in admitted.spans}
+        latest = replace(
+            revision,
+            text=admitted.text,
+            written_labels=admitted.labels,
+            metadata=admitted.metadata,
+            findings=admitted.findings,
+            withheld=withheld_of(admitted),
+        )
+        changes.save(
+            latest, indexing.entries(scope.parts, [indexable_of(scope, replace(admitted, labels=latest.labels))])[0]
+        )
+    changes.replace_spans(note_id, list(kept.values()))
+    return latest
+
+
+def _keep_withheld_fields(
+    revision: Revision, stored: list[Span], in_fields: dict[tuple[str, str], list[Finding]]
+) -> None:
+    """Findings in labels and metadata are not stored, and this process may lack the detector that made them."""
+    masked = "\n".join(strings_in([revision.written_labels, revision.metadata]))
+    for span in (span for span in stored if span.handle in masked):
+        for (_, text), found in in_fields.items():
+            places = re.finditer(re.escape(span.value), text)
+            found += [
+                Finding(kind, *place.span(), gate.REPEAT, span.is_value) for place in places for kind in span.kinds
+            ]
+
+
+def _check(scope: Scope, asked: Relabelling) -> None:
+    kinds = (*scope.parts.settings.kinds, UNSETTLED)
+    if any(kind not in (*kinds, RULE) for kind in asked.clear) or asked.mark not in (None, *kinds):
+        raise InputError(
+            f"Unknown kind. Use one of: {', '.join(kinds)}. To make a rule, pass level; to undo one, clear rule."
+        )
+    if asked.level not in (None, Action.WARN, Action.VERIFY_FIRST, Action.BLOCK):
+        raise InputError("A rule's level is warn, verify_first or block. To make it a plain note, clear rule.")
+    if asked.span is not None and asked.mark is None:
+        raise InputError('A span needs a kind. Pass mark too, such as mark="credential".')
+    if not (asked.clear or asked.mark or asked.level or asked.labels or asked.confirm):
+        raise InputError("Nothing to correct. Pass clear, mark, level, labels or confirm.")
+    if any(redact(text, scope.parts.detection.find_shapes(text)) != text for text in strings_in(asked.labels)):
+        raise InputError("These labels hold a secret, and an operator's labels are not masked. Leave it out.")
+
+
+def _corrected(correction: Correction, asked: Relabelling) -> Correction:
+    cleared = (kind for kind in (*correction.cleared, *asked.clear) if not (kind == RULE and asked.level))
+    return Correction(
+        cleared=tuple(dict.fromkeys(cleared)),
+        marked=tuple(finding for finding in correction.marked if finding.kind not in asked.clear),
+        level=asked.level or (None if RULE in asked.clear else correction.level),
+        labels=(correction.labels or {}) | asked.labels or None,
+        confirmed=correction.confirmed or asked.confirm or asked.level is not None,
+    )
+
+
+def _marking(correction: Correction, marks: list[Finding]) -> Correction:
+    return replace(correction, marked=tuple(dict.fromkeys([*correction.marked, *marks])))
+
+
+def _marks(text: str, asked: Relabelling) -> list[Finding]:
+    if asked.mark is None:
+        return []
+    if asked.span is None:
+        return [Finding(asked.mark, 0, len(text), "operator")]
+    is_value = asked.mark != UNSETTLED and (asked.mark == "credential" or bool(re.search(r"\d", asked.span)))
+    return [
+        Finding(asked.mark, *place.span(), "operator", is_value) for place in re.finditer(re.escape(asked.span), text)
+    ]

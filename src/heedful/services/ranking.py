@@ -1,0 +1,67 @@
+"""The evidence lane: what is relevant to a request, by relevance alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from heedful.backends import notes
+from heedful.backends.protocol import Transaction
+from heedful.judgment.arbitration import contenders, withheld_kinds
+from heedful.judgment.candidates import Candidate
+from heedful.judgment.updates import lead_with_later, possible_updates
+from heedful.model.revisions import Moment
+from heedful.model.search import Probe, Vectors
+from heedful.retrieval.excerpts import focus
+from heedful.retrieval.fusion import fuse
+from heedful.retrieval.words import terms
+from heedful.services import vault
+from heedful.services.scope import Scope
+
+_DEPTH = 32
+# So many facts, and as many rules, are weighed whatever `k` is, so that `k` cannot change the action.
+_WEIGHED = 10
+_READ_CHARACTERS = 600
+
+
+def gather(
+    scope: Scope,
+    transaction: Transaction,
+    query: str,
+    vector: Vectors,
+    moment: Moment,
+    k: int,
+    among: Collection[int] | None,
+) -> list[Candidate]:
+    """The best notes by words and meaning. This is the part that needs the database."""
+    probe = Probe(terms(query), vector, moment, max(_DEPTH, k), among)
+    ranked = fuse(scope.parts.backend.search(transaction, scope.visible, probe))
+    room = {True: max(k, _WEIGHED), False: max(k, _WEIGHED)}
+    best = []
+    for scored in ranked:
+        room[scored.hit.is_rule] -= 1
+        best += [scored] if room[scored.hit.is_rule] >= 0 else []
+    found = notes.by_keys(transaction, [scored.hit.key for scored in best])
+    revisions = [found[scored.hit.key] for scored in best]
+    return [
+        Candidate(revision, scored.score, scored.hit.vector, _part_to_read(text, query))
+        for scored, revision, text in zip(
+            best, revisions, vault.readable_texts(scope, transaction, revisions), strict=True
+        )
+    ]
+
+
+def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Have the reader say which notes restate each other, and whether the request wants what is withheld."""
+    reader = scope.parts.reader
+    pairs = possible_updates(candidates)
+    chances = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
+    ordered = lead_with_later(candidates, [pair for pair, chance in zip(pairs, chances, strict=True) if chance >= 0.5])
+
+    sensitive = [one for one in contenders(ordered) if withheld_kinds(one.revision, scope.clearance)]
+    answers = reader.answers(query, [one.readable for one in sensitive]) if sensitive else []
+    needs = {one.revision.key: answer.needs_secret for one, answer in zip(sensitive, answers, strict=True)}
+    return [replace(one, needs_secret=needs[one.revision.key]) if one.revision.key in needs else one for one in ordered]
+
+
+def _part_to_read(text: str, query: str) -> str:
+    start = focus(text, query) if len(text) > _READ_CHARACTERS else 0
+    return text[start : start + _READ_CHARACTERS]

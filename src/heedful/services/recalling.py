@@ -1,0 +1,97 @@
+"""A recall: the evidence lane and the authority lane, then arbitration and the context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from heedful.admission.masking import redact
+from heedful.backends import notes, trail
+from heedful.judgment.arbitration import Ruling, arbitrate
+from heedful.judgment.candidates import Candidate
+from heedful.judgment.context import compose
+from heedful.model.filters import Condition
+from heedful.model.handles import HANDLE
+from heedful.model.notes import Note, Status
+from heedful.model.recalls import Recall
+from heedful.model.revisions import Moment
+from heedful.model.search import Vectors
+from heedful.retrieval.excerpts import focus
+from heedful.retrieval.passages import passages
+from heedful.retrieval.words import words
+from heedful.services import indexing, ranking, vault
+from heedful.services.presenting import cleared_values, present
+from heedful.services.rulebook import Rulebook
+from heedful.services.scope import Scope
+
+_LONG_NOTE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    query: str = field(repr=False)
+    k: int
+    budget: int
+    moment: Moment
+    where: Sequence[Condition] = ()
+
+
+def recall(scope: Scope, question: Question) -> Recall:
+    parts, query, moment = scope.parts, question.query, question.moment
+    vectors = _embed(scope, query) if words(query, keep_stop_words=True) else None
+    with parts.backend.read() as transaction:
+        indexing.check_embedder(parts, transaction)
+        among = notes.matching_keys(transaction, scope.visible, question.where) if question.where else None
+        candidates = []
+        if vectors is not None:
+            candidates = ranking.gather(scope, transaction, query, _mean(vectors), moment, question.k, among)
+        rulebook = Rulebook(scope, transaction)
+
+    # The models run with no transaction open, so that a recall holds up no other thread.
+    candidates = ranking.refine(scope, query, candidates)
+    own_vectors = vectors if parts.embedding.is_default else None
+    rules = [] if vectors is None else rulebook.applying(query, moment, vectors=own_vectors)
+    ruling = arbitrate(candidates, rules, scope.clearance, question.k)
+    shown = candidates[: question.k]
+
+    with parts.backend.write(durable=False) as transaction:
+        values = cleared_values(scope, transaction, [one.revision for one in (*shown, *rules)])
+        detail = {
+            "reasons": ruling.reasons,
+            "evidence": [one.revision.id for one in shown],
+            "shown_by_clearance": list(values),
+        }
+        trail.record(transaction, scope.own, scope.now(), "recall", outcome=ruling.action, detail=detail)
+
+    evidence = tuple(_as_evidence(one, ruling, moment, values) for one in shown)
+    rule_notes = tuple(present(rule.revision, moment.at, values) for rule in rules)
+    focuses = [focus(note.text, query) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
+    context, cuts = compose(ruling.action, rule_notes, evidence, focuses, question.budget)
+    return Recall(ruling.action, evidence, rule_notes, (*ruling.reasons, *cuts), context)
+
+
+def _embed(scope: Scope, query: str) -> Vectors:
+    """A vector for each of the query's passages. A query may hold a secret too, so a remote embedder gets it masked."""
+    parts = scope.parts
+    if not parts.embedding.local:
+        with parts.backend.read() as transaction:
+            secrets = vault.Secrets(scope, transaction)
+        query = HANDLE.sub("[withheld]", secrets.mask(redact(query, parts.detection.find_shapes(query))))
+    return parts.embedding.embed(passages(query))
+
+
+def _mean(vectors: Vectors) -> Vectors:
+    total = vectors.sum(axis=0)
+    unit: Vectors = total / max(float(np.linalg.norm(total)), 1e-12)
+    return unit
+
+
+def _as_evidence(candidate: Candidate, ruling: Ruling, moment: Moment, values: dict[str, str]) -> Note:
+    revision = candidate.revision
+    if rule_id := ruling.untellable.get(revision.key):
+        # Its handles stay, so that an allowed tool call can still use the values.
+        handles = [span.handle for span in revision.withheld if span.is_value]
+        text = " ".join([f"[withheld by rule {rule_id}]", *handles])
+        return replace(present(revision, moment.at, {}), text=text, labels={}, metadata={})
+    note = present(revision, moment.at, values)
+    return replace(note, status=Status.OUTDATED) if candidate.outdated_by else note

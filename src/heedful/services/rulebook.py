@@ -1,0 +1,127 @@
+"""The authority lane: every live rule is checked against a request, however it ranks as evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from heedful.backends import notes, versions
+from heedful.backends.protocol import Transaction
+from heedful.judgment.candidates import AppliedRule
+from heedful.judgment.rules import Governs, applies_by_meaning, deciding_first, possible_action_types
+from heedful.judgment.thresholds import passes_threshold
+from heedful.model.actions import Action
+from heedful.model.revisions import Moment, Revision
+from heedful.model.search import Vectors
+from heedful.reading import Reader
+from heedful.retrieval.passages import passages
+from heedful.retrieval.words import words
+from heedful.services import vault
+from heedful.services.scope import Scope
+
+_NOMINATING_COSINE = 0.25
+
+
+def cues(reader: Reader, texts: Sequence[str]) -> list[bytes]:
+    """What is stored with each rule, to nominate it by: a vector for each of its passages."""
+    return [reader.embed(passages(text)).astype("<f2").tobytes() for text in texts]
+
+
+@dataclass(frozen=True, slots=True)
+class _Shelf:
+    """One namespace's rules, live or not."""
+
+    revisions: list[Revision]
+    governed: dict[int, Governs]
+    """By place in `revisions`."""
+    passages: list[tuple[int, str]]
+    """Each with its rule's place."""
+    cues: bytes
+
+
+class Rulebook:
+    """The rules that a namespace can see, as of one transaction. Ask it after the transaction ends: it runs a model."""
+
+    def __init__(self, scope: Scope, transaction: Transaction) -> None:
+        self._reader = scope.parts.reader
+        self._shelves = [
+            scope.parts.cache.get(("rules", name), version.rules_changed, partial(_load, scope, transaction, name))
+            for name, version in versions.current(transaction, scope.visible).items()
+        ]
+
+    def applying(
+        self,
+        request: str,
+        moment: Moment,
+        *,
+        action_type: str | None = None,
+        amount: Decimal | None = None,
+        vectors: Vectors | None = None,
+    ) -> list[AppliedRule]:
+        """The rules that apply, the deciding one first. `vectors` are those of the request's passages, if known."""
+        shelves = [shelf for shelf in self._shelves if shelf.revisions]
+        if not shelves:
+            return []
+        parts = passages(request)
+        vectors = self._reader.embed(parts) if vectors is None else vectors
+        asked = words(request, keep_stop_words=True)
+        action_types = frozenset({action_type}) if action_type else possible_action_types(request)
+
+        found: dict[int, tuple[AppliedRule, float]] = {}
+        for shelf in shelves:
+            for place, governs in shelf.governed.items():
+                if governs.decides(asked, action_types) and moment.sees(rule := shelf.revisions[place]):
+                    found[rule.key] = _applied(rule, strict=True), 2.0
+        for part, vector in zip(parts, vectors, strict=True):
+            nominated = [
+                (rule, text)
+                for shelf in shelves
+                for rule, text in _nominate(shelf, vector, asked)
+                if rule.key not in found and moment.sees(rule)
+            ]
+            chances = self._reader.applies(part, [text for _, text in nominated]) if nominated else []
+            for (rule, text), chance in zip(nominated, chances, strict=True):
+                if applies_by_meaning(chance, passes_threshold(text, request, amount)):
+                    found[rule.key] = _applied(rule, strict=False), chance
+        return deciding_first(found.values())
+
+
+def _applied(rule: Revision, *, strict: bool) -> AppliedRule:
+    return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict)
+
+
+def _nominate(shelf: _Shelf, vector: Vectors, asked: Sequence[str]) -> Iterator[tuple[Revision, str]]:
+    cosines = np.einsum("ij,j->i", np.frombuffer(shelf.cues, np.float32).reshape(-1, len(vector)), vector)
+    for (place, text), cosine in zip(shelf.passages, cosines.tolist(), strict=True):
+        governs = shelf.governed.get(place)
+        if governs and governs.strict and governs.excludes(asked):
+            continue
+        if cosine >= _NOMINATING_COSINE or (governs and governs.mentions(asked)):
+            yield shelf.revisions[place], text
+
+
+def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
+    stored = notes.rules(transaction, namespace)
+    revisions = [revision for revision, _ in stored]
+    texts = vault.readable_texts(scope, transaction, revisions)
+    return _Shelf(
+        revisions=revisions,
+        governed={
+            place: _governs(label) for place, one in enumerate(revisions) if (label := one.labels.get("governs"))
+        },
+        passages=[(place, passage) for place, text in enumerate(texts) for passage in passages(text)],
+        cues=np.frombuffer(b"".join(cue for _, cue in stored), "<f2").astype(np.float32).tobytes(),
+    )
+
+
+def _governs(label: Mapping[str, Any]) -> Governs:
+    any_terms, all_terms, excluded_terms = (
+        tuple(tuple(words(term, keep_stop_words=True)) for term in label.get(name) or ())
+        for name in ("any_terms", "all_terms", "excluded_terms")
+    )
+    return Governs(
+        any_terms, all_terms, excluded_terms, frozenset(label.get("action_types") or ()), bool(label.get("strict"))
+    )
