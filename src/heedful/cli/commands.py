@@ -1,0 +1,37 @@
+"""Every command, as `--help` groups them.
+
+A command is a function, `module:name` in this package, that adds its arguments to a parser and returns its `Run`.
+"""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+Run = Callable[[Namespace], int | None]
+"""Does the command's work. It may give an exit status."""
+
+GROUPS: dict[str, dict[str, tuple[str, str]]] = {
+    "start here": {
+        "demo": ("demo:demo", "Compare heedful with a plain similarity search, on a bundled store"),
+    },
+    "remember and recall": {
+        "add": ("writing:add", "Remember a note"),
+        "recall": ("reading:recall", "Find the relevant notes, and say what may be done with them"),
+        "list": ("reading:list_notes", "List notes"),
+        "get": ("reading:get", "Show one note in full"),
+        "history": ("reading:history", "Show what happened to a note"),
+        "retract": ("writing:retract", "End a note, and keep its history"),
+        "forget": ("writing:forget", "Erase notes, or a whole namespace"),
+    },
+    "act": {},
+    "review": {
+        "scan": ("reviewing:scan", "Show what the detectors find in a text, and store nothing"),
+        "reveal": ("reviewing:reveal", "Print the text behind a handle, and record that"),
+        "relabel": ("reviewing:relabel", "Correct what the write gate made of a note"),
+    },
+    "move and maintain": {
+        "reindex": ("reindexing:reindex", "Embed every note again, with another embedder"),
+    },
+    "connect": {},
+}
+
+COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
