@@ -59,7 +59,8 @@ def _trim(text: str, piece: Piece) -> Piece | None:
 
 
 def _splice(text: str, replacements: Iterable[tuple[Piece, str]]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for piece, replacement in replacements:
         parts += text[done : piece.start], replacement
         done = piece.end

@@ -83,9 +83,9 @@ class Shelf:
 
     def live(self, moment: Moment) -> Mask:
         now = to_micros(moment.at)
-        if moment.historical:
-            return (self["since"] <= now) & (now < self["lapses"]) & (now < self["replaced"])
-        return (now < self["lapses"]) & (self["replaced"] == NEVER)
+        current = (self["since"] <= now) & (now < self["replaced"]) if moment.historical else self["replaced"] == NEVER
+        live: Mask = current & (now < self["lapses"])
+        return live
 
     def occurrences(self, term: int) -> tuple[Rows, Rows]:
         """The rows that hold a term, and how often each does."""

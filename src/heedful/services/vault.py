@@ -72,7 +72,8 @@ class Secrets:
 
     def mask(self, text: str, clearance: frozenset[str] = frozenset()) -> str:
         """The text with each stored span that the clearance does not cover replaced by its handle."""
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end, span in self.find(text):
             if end > done and not span.cleared_by(clearance):
                 parts += text[done:start], span.handle
