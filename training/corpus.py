@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,8 +57,8 @@ class Store:
 
     @property
     def held_out(self) -> bool:
-        """One store in ten, by its name alone, is never trained on."""
-        return self.name.startswith("stores/") and zlib.crc32(self.name.encode()) % 10 == 0
+        """Kept for tuning, and never trained on."""
+        return self.name.startswith("held-out/")
 
 
 def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
