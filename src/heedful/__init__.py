@@ -9,6 +9,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from heedful.model.actions import Action as Action
     from heedful.model.actions import Reason as Reason
+    from heedful.model.decisions import ApprovalRequiredError as ApprovalRequiredError
+    from heedful.model.decisions import BlockedError as BlockedError
+    from heedful.model.decisions import Decision as Decision
+    from heedful.model.decisions import NotAllowedError as NotAllowedError
+    from heedful.model.decisions import Request as Request
+    from heedful.model.decisions import ToolError as ToolError
+    from heedful.model.decisions import Verdict as Verdict
     from heedful.model.errors import EmbedderMismatchError as EmbedderMismatchError
     from heedful.model.errors import HeedfulError as HeedfulError
     from heedful.model.errors import InputError as InputError
@@ -17,8 +24,13 @@ if TYPE_CHECKING:
     from heedful.model.errors import RefusedError as RefusedError
     from heedful.model.errors import StoreError as StoreError
     from heedful.model.findings import Finding as Finding
+    from heedful.model.grants import Grant as Grant
+    from heedful.model.frames import Frame as Frame
+    from heedful.model.frames import Reconciliation as Reconciliation
     from heedful.model.notes import Note as Note
+    from heedful.model.operations import Operation as Operation
     from heedful.model.recalls import Recall as Recall
+    from heedful.model.trail import TrailEntry as TrailEntry
     from heedful.opening import open as open
     from heedful.opening import scan as scan
     from heedful.store import Store as Store
@@ -34,8 +46,20 @@ _HOMES = {
     "RefusedError": "model.errors",
     "StoreError": "model.errors",
     "Finding": "model.findings",
+    "Frame": "model.frames",
+    "Reconciliation": "model.frames",
     "Note": "model.notes",
     "Recall": "model.recalls",
+    "ApprovalRequiredError": "model.decisions",
+    "BlockedError": "model.decisions",
+    "Decision": "model.decisions",
+    "NotAllowedError": "model.decisions",
+    "Request": "model.decisions",
+    "ToolError": "model.decisions",
+    "Verdict": "model.decisions",
+    "Grant": "model.grants",
+    "Operation": "model.operations",
+    "TrailEntry": "model.trail",
     "open": "opening",
     "scan": "opening",
     "Store": "store",

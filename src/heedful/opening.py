@@ -8,9 +8,11 @@ from pathlib import Path
 from heedful import backends, reading
 from heedful.admission.detection import Detection
 from heedful.backends import meta
+from heedful.configuration import Config, acting_settings
 from heedful.locations import default_store
 from heedful.model.checks import MAX_NOTE, check_choice, check_text
 from heedful.model.findings import Finding
+from heedful.model.frames import check_frame_settings
 from heedful.model.namespaces import DEFAULT_NAMESPACE, check_namespace
 from heedful.model.settings import OnUnlabelled, Settings
 from heedful.retrieval.embedders import Embedder, EmbedFunction, choose_embedding
@@ -26,6 +28,14 @@ def open(
     on_unlabelled: str = "repair",
     embedder: str | Embedder | EmbedFunction | None = None,
     model_dir: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
+    unmatched: str | None = None,
+    reads_need_grants: bool | None = None,
+    observe: bool | None = None,
+    trail_days: int | None = None,
+    frame_policy: str = "gate",
+    corroborating_authorities: Iterable[str] | None = None,
+    cross_project_authorities: Iterable[str] | None = None,
     create: bool = True,
     clock: Callable[[], datetime] | None = None,
 ) -> Store:
@@ -33,8 +43,17 @@ def open(
 
     `clearance` names the sensitive kinds that this reader is shown. `on_unlabelled` is repair, quarantine or reject.
     `model_dir` is a folder to read the local model from, instead of downloading it.
+    `frame_policy` is gate or always_soft; the two lists of authorities say whose reconciliations are trusted.
+    `config` is a heedful.toml, with tools' declarations and defaults for the four settings after it (docs/acting.md).
     """
-    settings = Settings(on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"))
+    acting = acting_settings(
+        config, unmatched=unmatched, reads_need_grants=reads_need_grants, observe=observe, trail_days=trail_days
+    )
+    settings = Settings(
+        acting=acting,
+        on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"),
+        frames=check_frame_settings(frame_policy, corroborating_authorities, cross_project_authorities),
+    )
     names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
     cleared = settings.check_clearance(clearance)
     reader = reading.load(None if model_dir is None else Path(model_dir))

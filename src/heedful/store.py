@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
 
+from heedful.acting import Acting
 from heedful.model.actions import Action
 from heedful.model.checks import (
     MAX_K,
@@ -23,6 +24,7 @@ from heedful.model.checks import (
 from heedful.model.drafts import check_draft, check_drafts
 from heedful.model.errors import InputError
 from heedful.model.filters import check_where
+from heedful.model.frames import FrameTimeline, Reconciliation, check_stakes
 from heedful.model.handles import random_id
 from heedful.model.labels import check_labels
 from heedful.model.messages import message_records
@@ -30,11 +32,21 @@ from heedful.model.namespaces import check_namespace
 from heedful.model.notes import Event, Note, Source, Status
 from heedful.model.recalls import Recall
 from heedful.model.times import When, to_utc
-from heedful.services import browsing, correcting, indexing, lifecycle, recalling, remembering, vault
+from heedful.services import (
+    browsing,
+    correcting,
+    framing,
+    indexing,
+    lifecycle,
+    recalling,
+    reconciling,
+    remembering,
+    vault,
+)
 from heedful.services.scope import Scope
 
 
-class Store:
+class Store(Acting):
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
     def __init__(self, scope: Scope, *, owns_backend: bool = False) -> None:
@@ -109,14 +121,24 @@ class Store:
         as_of: When | None = None,
         where: Mapping[str, Any] | None = None,
         clearance: Iterable[str] | None = None,
+        frame: str | None = None,
+        consequential: bool = False,
+        needs_memory: bool = True,
+        abstention_acceptable: bool = False,
     ) -> Recall:
-        """Find up to `k` relevant notes, and say what may be done with them. `budget` is the context's, in tokens."""
+        """Find up to `k` relevant notes, and say what may be done with them. `budget` is the context's, in tokens.
+
+        `frame` is the id of the current task's note, whose reconciliations decide how far it narrows the evidence.
+        The three flags say what to do where nothing is known of that frame.
+        """
         question = recalling.Question(
             query=check_text(query, "The query", MAX_QUERY, allow_empty=True),
             k=check_count(k, "k", least=0, most=MAX_K),
             budget=check_count(budget, "budget", least=0),
             moment=self._scope.moment(as_of),
             where=check_where(where),
+            frame=None if frame is None else check_name(frame, "frame"),
+            stakes=check_stakes(consequential, needs_memory, abstention_acceptable),
         )
         return recalling.recall(self._cleared(clearance), question)
 
@@ -162,6 +184,42 @@ class Store:
         if everything:
             return lifecycle.forget_namespace(self._scope, who)
         return lifecycle.forget(self._scope, check_names(id, "id"), who)
+
+    def reconcile(
+        self,
+        a: str,
+        b: str,
+        relationship: str,
+        *,
+        authority: str,
+        at: When | None = None,
+        resolves: bool | None = None,
+        id: str | None = None,
+        source: str = "operator",
+    ) -> Reconciliation:
+        """Record that two notes relate: same_event, completes or correspondence. Neither note changes.
+
+        Where a model chose the arguments, pass source="agent": it then cannot claim a trusted authority.
+        """
+        claim = reconciling.Claim(a, b, relationship, authority, at, resolves, id, source)
+        return reconciling.reconcile(self._scope, claim)
+
+    def reconciliations(self, id: str | None = None, *, inherited: bool = True) -> builtins.list[Reconciliation]:
+        """Those that name this note, or all of them, in the order of their ids."""
+        return reconciling.listed(self._scope, None if id is None else check_name(id, "id"), inherited=inherited)
+
+    def frame(
+        self,
+        id: str,
+        *,
+        as_of: When | None = None,
+        consequential: bool = False,
+        needs_memory: bool = True,
+        abstention_acceptable: bool = False,
+    ) -> FrameTimeline:
+        """What `recall(frame=id)` would make of this frame, with the dated steps behind that."""
+        stakes = check_stakes(consequential, needs_memory, abstention_acceptable)
+        return framing.timeline(self._scope, check_name(id, "id"), self._scope.moment(as_of), stakes)
 
     def reveal(self, handle: str) -> str:
         """The text behind a handle. For the host or an operator, never a model; the trail records it."""

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from heedful.backends import codec, events, spans, versions
+from heedful.backends import codec, events, reconciliations, spans, versions
 from heedful.backends.protocol import Transaction
 from heedful.model.filters import facets
+from heedful.model.frames import MAIN_PROJECT
 from heedful.model.handles import Span
 from heedful.model.labels import is_archived
 from heedful.model.revisions import Revision
@@ -32,13 +33,14 @@ class Changes:
         """Store a new revision, and give it back with its key. An ordinal of 0 starts a note."""
         execute = self.transaction.execute
         key = execute(
-            "INSERT INTO notes (ordinal, namespace, id, digest, replaced_at, body) VALUES (?, ?, ?, ?, ?, ?) "
-            "RETURNING key",
+            "INSERT INTO notes (ordinal, namespace, id, digest, project, replaced_at, body) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING key",
             (
                 revision.ordinal,
                 self.namespace,
                 revision.id,
                 revision.digest,
+                revision.project or MAIN_PROJECT,
                 optional_micros(revision.replaced_at),
                 codec.encode(revision),
             ),
@@ -75,6 +77,7 @@ class Changes:
                 (revision.key, self.namespace, self.stamp),
             )
         events.delete(self.transaction, self.namespace, revisions[0].id)
+        reconciliations.delete_of_note(self.transaction, self.namespace, revisions[0].id)
         self.replace_spans(revisions[0].id, [])
 
     def add_spans(self, new: list[Span]) -> None:

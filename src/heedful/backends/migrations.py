@@ -21,11 +21,12 @@ CREATE TABLE namespaces (
 
 CREATE TABLE notes (
     key {key}, ordinal {integer}, namespace {text} NOT NULL, id {text} NOT NULL, digest {text} NOT NULL,
-    replaced_at {integer}, body {text} NOT NULL
+    project {text} NOT NULL, replaced_at {integer}, body {text} NOT NULL
 );
 CREATE INDEX notes_by_id ON notes (namespace, id);
 CREATE INDEX notes_by_digest ON notes (namespace, digest);
 CREATE INDEX notes_in_order ON notes (namespace, ordinal);
+CREATE INDEX notes_by_project ON notes (namespace, project);
 
 CREATE TABLE entries (
     key {integer} PRIMARY KEY, namespace {text} NOT NULL, changed {integer} NOT NULL, ordinal {integer} NOT NULL,
@@ -56,11 +57,38 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_note ON events (namespace, note_id);
 
+CREATE TABLE reconciliations (
+    namespace {text} NOT NULL, id {text} NOT NULL, a {text} NOT NULL, a_home {text} NOT NULL, b {text} NOT NULL,
+    b_home {text} NOT NULL, relationship {text} NOT NULL, authority {text} NOT NULL, at {integer} NOT NULL,
+    resolves {integer} NOT NULL, source {text} NOT NULL, PRIMARY KEY (namespace, id)
+);
+CREATE INDEX reconciliations_by_a ON reconciliations (a_home, a);
+CREATE INDEX reconciliations_by_b ON reconciliations (b_home, b);
+
 CREATE TABLE trail (
     seq {key}, namespace {text} NOT NULL, at {integer} NOT NULL, event {text} NOT NULL, subject {text},
     actor {text}, outcome {text}, detail {text} NOT NULL
 );
 CREATE INDEX trail_by_time ON trail (namespace, at);
+
+CREATE TABLE grants (
+    seq {key}, namespace {text} NOT NULL, id {text} NOT NULL UNIQUE, used {integer} NOT NULL,
+    created_at {integer} NOT NULL, expires_at {integer}, revoked_at {integer}, terms {text} NOT NULL
+);
+CREATE INDEX grants_by_namespace ON grants (namespace);
+CREATE TABLE grant_versions (namespace {text} PRIMARY KEY, version {text} NOT NULL);
+CREATE TABLE spends (
+    namespace {text} NOT NULL, grant_id {text} NOT NULL, at {integer} NOT NULL, amount {text} NOT NULL
+);
+CREATE INDEX spends_by_grant ON spends (grant_id, at);
+
+CREATE TABLE requests (
+    seq {key}, namespace {text} NOT NULL, id {text} NOT NULL UNIQUE, fingerprint {text} NOT NULL,
+    kind {text} NOT NULL, status {text} NOT NULL, created_at {integer} NOT NULL, expires_at {integer} NOT NULL,
+    body {text} NOT NULL
+);
+CREATE INDEX requests_by_call ON requests (namespace, fingerprint);
+CREATE INDEX requests_in_order ON requests (namespace, kind, status, seq);
 """
 
 STEPS = (("first tables", _FIRST_TABLES),)
@@ -76,7 +104,12 @@ NAMESPACE_TABLES = (
     "facets",
     "spans",
     "events",
+    "reconciliations",
     "trail",
+    "grants",
+    "grant_versions",
+    "spends",
+    "requests",
 )
 
 

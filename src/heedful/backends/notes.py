@@ -60,6 +60,12 @@ def matching_keys(transaction: Transaction, namespaces: Sequence[str], where: Se
     return {row[0] for row in transaction.execute(f"SELECT key FROM notes WHERE {matches}", parameters)}
 
 
+def keys_of_project(transaction: Transaction, namespaces: Sequence[str], project: str) -> set[int]:
+    """Not by facet, where a note's metadata can say otherwise."""
+    sql = f"SELECT key FROM notes WHERE namespace IN ({marks(namespaces)}) AND project = ?"
+    return {row[0] for row in transaction.execute(sql, (*namespaces, project))}
+
+
 def rules(transaction: Transaction, namespace: str) -> list[tuple[Revision, bytes]]:
     """Every revision that is a rule, live or not, with its cue."""
     rows = transaction.execute(

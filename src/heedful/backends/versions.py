@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from heedful.backends import meta
+from heedful.backends import meta, reconciliations
 from heedful.backends.migrations import NAMESPACE_TABLES
 from heedful.backends.protocol import Transaction, marks
 
@@ -54,5 +54,6 @@ def renew_all(transaction: Transaction) -> None:
 
 
 def erase_namespace(transaction: Transaction, namespace: str) -> None:
+    reconciliations.delete_of_home(transaction, namespace)
     for table in NAMESPACE_TABLES:
         transaction.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace,))

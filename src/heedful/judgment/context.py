@@ -31,12 +31,18 @@ def count_tokens(text: str) -> int:
 
 
 def compose(
-    action: Action, rules: Sequence[Note], evidence: Sequence[Note], focuses: Sequence[int], budget: int
+    action: Action,
+    rules: Sequence[Note],
+    evidence: Sequence[Note],
+    focuses: Sequence[int],
+    budget: int,
+    notice: str | None = None,
 ) -> tuple[str, list[Reason]]:
     """The context, and reasons for whatever did not fit. `focuses` says where to start each note if it must be cut."""
     lines = [f"Action: {action}. {_ADVICE[action]}"]
     if rules:
         lines += ["Rules that apply:", *(f"- {_heading(rule, str(rule.level))} {_inert(rule.text)}" for rule in rules)]
+    lines += [_inert(notice)] if notice else []
     reasons = []
     room = budget - count_tokens("\n".join(lines))
     if room < 0:

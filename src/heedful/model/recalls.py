@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from heedful.model.actions import Action, Reason
+from heedful.model.frames import Frame
 from heedful.model.notes import Note
 from heedful.model.record import Record
 
@@ -19,3 +20,7 @@ class Recall(Record):
     reasons: tuple[Reason, ...]
     context: str
     """One prompt-ready string."""
+    request_id: str | None = None
+    """Where something that the request needs is withheld: approve this, and the same recall shows it once."""
+    frame: Frame | None = None
+    """What the gate made of the frame, if one was given."""

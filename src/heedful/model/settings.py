@@ -1,11 +1,13 @@
 """How a store behaves. Settings belong to the host that opens it, and are not kept in the file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from heedful.model.checks import check_names
+from heedful.model.configuration import ActingSettings
 from heedful.model.errors import InputError
 from heedful.model.findings import SENSITIVE_KINDS
+from heedful.model.frames import FrameSettings
 
 
 class OnUnlabelled(StrEnum):
@@ -21,6 +23,8 @@ class Settings:
     on_unlabelled: OnUnlabelled = OnUnlabelled.REPAIR
     kinds: tuple[str, ...] = SENSITIVE_KINDS
     """The sensitive kinds that this store knows."""
+    acting: ActingSettings = field(default_factory=ActingSettings)
+    frames: FrameSettings = field(default_factory=FrameSettings)
 
     def check_clearance(self, clearance: object) -> frozenset[str]:
         kinds = check_names(clearance, "clearance")

@@ -10,7 +10,9 @@ from heedful.backends import notes, trail
 from heedful.judgment.arbitration import Ruling, arbitrate
 from heedful.judgment.candidates import Candidate
 from heedful.judgment.context import compose
+from heedful.judgment.frames import under_frame
 from heedful.model.filters import Condition
+from heedful.model.frames import Stakes
 from heedful.model.handles import HANDLE
 from heedful.model.notes import Note, Status
 from heedful.model.recalls import Recall
@@ -19,10 +21,12 @@ from heedful.model.search import Vectors
 from heedful.retrieval.excerpts import focus
 from heedful.retrieval.passages import passages
 from heedful.retrieval.words import words
-from heedful.services import indexing, ranking, vault
+from heedful.services import indexing, ranking, releasing, vault
+from heedful.services.framing import Framing
 from heedful.services.presenting import cleared_values, present
 from heedful.services.rulebook import Rulebook
 from heedful.services.scope import Scope
+from heedful.services.trail import sweep
 
 _LONG_NOTE = 400
 
@@ -34,6 +38,8 @@ class Question:
     budget: int
     moment: Moment
     where: Sequence[Condition] = ()
+    frame: str | None = None
+    stakes: Stakes = field(default_factory=Stakes)
 
 
 def recall(scope: Scope, question: Question) -> Recall:
@@ -42,6 +48,8 @@ def recall(scope: Scope, question: Question) -> Recall:
     with parts.backend.read() as transaction:
         indexing.check_embedder(parts, transaction)
         among = notes.matching_keys(transaction, scope.visible, question.where) if question.where else None
+        framing = Framing(scope, transaction, question.frame, moment, question.stakes) if question.frame else None
+        among = framing.narrow(transaction, among) if framing else among
         candidates = []
         if vectors is not None:
             candidates = ranking.gather(scope, transaction, query, _mean(vectors), moment, question.k, among)
@@ -53,21 +61,30 @@ def recall(scope: Scope, question: Question) -> Recall:
     rules = [] if vectors is None else rulebook.applying(query, moment, vectors=own_vectors)
     ruling = arbitrate(candidates, rules, scope.clearance, question.k)
     shown = candidates[: question.k]
+    frame, notice = None, None
+    if framing:
+        shown = framing.reorder(shown)
+        frame, notice = framing.gated.frame, framing.gated.notice
 
     with parts.backend.write(durable=False) as transaction:
-        values = cleared_values(scope, transaction, [one.revision for one in (*shown, *rules)])
+        release = releasing.Release(ruling)
+        if not moment.historical:
+            release = releasing.settle(scope, transaction, query, ruling, candidates, rules, question.k)
+        ruling = under_frame(release.ruling, framing.gated) if framing else release.ruling
+        values = cleared_values(scope, transaction, [one.revision for one in (*shown, *rules)], release.handles)
         detail = {
             "reasons": ruling.reasons,
             "evidence": [one.revision.id for one in shown],
-            "shown_by_clearance": list(values),
+            "shown_by_clearance": [handle for handle in values if handle not in release.handles],
         }
         trail.record(transaction, scope.own, scope.now(), "recall", outcome=ruling.action, detail=detail)
+        sweep(scope, transaction)
 
     evidence = tuple(_as_evidence(one, ruling, moment, values) for one in shown)
     rule_notes = tuple(present(rule.revision, moment.at, values) for rule in rules)
     focuses = [focus(note.text, query) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
-    context, cuts = compose(ruling.action, rule_notes, evidence, focuses, question.budget)
-    return Recall(ruling.action, evidence, rule_notes, (*ruling.reasons, *cuts), context)
+    context, cuts = compose(ruling.action, rule_notes, evidence, focuses, question.budget, notice)
+    return Recall(ruling.action, evidence, rule_notes, (*ruling.reasons, *cuts), context, release.request_id, frame)
 
 
 def _embed(scope: Scope, query: str) -> Vectors:
