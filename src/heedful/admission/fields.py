@@ -31,12 +31,12 @@ def scan_fields(detection: Detection, fields: Sequence[Field]) -> dict[Field, li
     prose = list({text for _, text in fields if len(text.split(maxsplit=_WORDS_OF_PROSE)) >= _WORDS_OF_PROSE})
     read = dict(zip(prose, detection.find(prose), strict=True))
     return {
-        (key, text): [f for f in (*read.get(text, ()), *_under_key(detection, key, text)) if f.sensitive]
+        (key, text): [f for f in (*read.get(text, ()), *find_under_key(detection, key, text)) if f.sensitive]
         for key, text in set(fields)
     }
 
 
-def _under_key(detection: Detection, key: str, text: str) -> Iterator[Finding]:
+def find_under_key(detection: Detection, key: str, text: str) -> Iterator[Finding]:
     """Findings that may rest on the key, as in {"db_password": "..."}."""
     lead = f'{key[-60:].replace("_", " ")}="' if key else ""
     for finding in detection.find_shapes(f'{lead}{text}"' if key else text):

@@ -50,7 +50,7 @@ class Leaf:
         return [_key_words(key[:100]) for key in self.path[:-1]]
 
 
-def checked(arguments: object) -> dict[str, Any]:
+def checked(arguments: object, convert: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
     """A private copy of the arguments in plain JSON types, so that what was judged cannot change afterwards."""
     if not isinstance(arguments, Mapping):
         raise InputError(f"A call's arguments must be a dict of names and values, not {type(arguments).__name__}.")
@@ -58,6 +58,7 @@ def checked(arguments: object) -> dict[str, Any]:
 
     def copy(value: object, depth: int) -> Any:
         nonlocal values, characters
+        value = convert(value)
         values += 1
         characters += len(value) if isinstance(value, str) else 0
         if depth > MAX_DEPTH:

@@ -1,46 +1,28 @@
-"""What a host says about its tools, so that nothing need be guessed."""
+"""Reading tools' declarations, and finding the arguments that they name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
+from heedful.authorization import patterns
 from heedful.authorization.arguments import Leaf
+from heedful.model.declarations import FIELDS, Declaration, Origin
 from heedful.model.errors import InputError
 from heedful.model.operations import ActionType
 
-_FIELDS = ("resource", "recipient", "scope", "amount", "shell", "sql")
-_KEYS = ("action_type", "description", "trust_hints", *_FIELDS)
+_KEYS = ("action_type", "description", "trust_hints", *FIELDS)
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
-    """Where one field of the operation comes from: some arguments, or a fixed value."""
-
-    paths: tuple[tuple[str, ...], ...] = ()
-    value: str | float | None = None
-
-    def pick(self, found: Sequence[Leaf]) -> list[Leaf]:
-        if self.value is not None:
-            return [Leaf(("",), self.value)]
-        return [leaf for leaf in found if not leaf.blank and any(leaf.path[: len(p)] == p for p in self.paths)]
+def pick(origin: Origin, found: Sequence[Leaf]) -> list[Leaf]:
+    if origin.value is not None:
+        return [Leaf(("",), origin.value)]
+    return [leaf for leaf in found if not leaf.blank and any(leaf.path[: len(p)] == p for p in origin.paths)]
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
-    """A field that is None is inferred."""
-
-    action_type: ActionType | None = None
-    description: str | None = None
-    trust_hints: bool = False
-    resource: Source | None = None
-    recipient: Source | None = None
-    scope: Source | None = None
-    amount: Source | None = None
-    shell: Source | None = None
-    sql: Source | None = None
-
-    @property
-    def argument_names(self) -> set[str]:
-        return {path[0] for name in _FIELDS if (source := getattr(self, name)) for path in source.paths}
+def declaration_of(tool: str, declared: Mapping[str, Declaration]) -> Declaration:
+    """The tool's own declaration, else that of the longest pattern that fits its name."""
+    if tool in declared:
+        return declared[tool]
+    fitting = [pattern for pattern in declared if patterns.fits(pattern, tool)]
+    return declared[max(fitting, key=len)] if fitting else Declaration()
 
 
 def parse_action_type(value: object, where: str = "action_type") -> ActionType:
@@ -70,14 +52,14 @@ def parse_declaration(tool: str, table: object) -> Declaration:
         action_type=None if action_type is None else parse_action_type(action_type, f"{where}: action_type"),
         description=table.get("description"),
         trust_hints=table.get("trust_hints", False),
-        **{name: _source(table[name], f"{where}: {name}") for name in _FIELDS if name in table},
+        **{name: _origin(table[name], f"{where}: {name}") for name in FIELDS if name in table},
     )
 
 
-def _source(given: object, where: str) -> Source:
+def _origin(given: object, where: str) -> Origin:
     if isinstance(given, Mapping) and list(given) == ["value"] and type(given["value"]) in (str, int, float):
-        return Source(value=given["value"])
+        return Origin(value=given["value"])
     names = [given] if isinstance(given, str) else given
     if not isinstance(names, list | tuple) or not all(isinstance(n, str) and all(n.split(".")) for n in names):
         raise InputError(f'{where} must be an argument\'s name, a list of names, or {{ value = "..." }}.')
-    return Source(tuple(tuple(name.split(".")) for name in names))
+    return Origin(tuple(tuple(name.split(".")) for name in names))

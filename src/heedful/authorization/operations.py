@@ -11,10 +11,11 @@ from heedful.authorization.addresses import Recipients, plain_resource
 from heedful.authorization.amounts import holds_amount, total_of
 from heedful.authorization.arguments import Leaf, checked, leaves, words
 from heedful.authorization.commands import MAX_COMMAND, Effects
-from heedful.authorization.declarations import Declaration, Source, parse_action_type
+from heedful.authorization.declarations import parse_action_type, pick
 from heedful.authorization.shell import read_shell
 from heedful.authorization.sql import read_sql
 from heedful.authorization.tools import action_of_tool, name_words, only_runs, sends
+from heedful.model.declarations import Declaration, Origin
 from heedful.model.errors import InputError
 from heedful.model.operations import ActionType, Operation, strongest
 
@@ -119,16 +120,16 @@ def read_call(call: Call, *, reads_need_grants: bool = False) -> tuple[Operation
     return operation, tuple(dict.fromkeys(effects.steps))
 
 
-def _pick(name: str, source: Source | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:
+def _pick(name: str, origin: Origin | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:
     """The values that the host or the declaration gives for a field. None if it is left to inference."""
     if name in call.given:
         return [leaf for leaf in leaves(call.given[name], (name,)) if not leaf.blank]
-    return None if source is None else source.pick(found)
+    return None if origin is None else pick(origin, found)
 
 
-def _expects(name: str, source: Source | None, call: Call) -> bool:
+def _expects(name: str, origin: Origin | None, call: Call) -> bool:
     # A declared argument that is left out takes the tool's own default, which is unknown here.
-    return name not in call.given and source is not None and bool(source.paths)
+    return name not in call.given and origin is not None and bool(origin.paths)
 
 
 def _recipients(call: Call, found: Sequence[Leaf], effects: Effects, action: ActionType, commanded: bool) -> Recipients:
@@ -174,8 +175,8 @@ def _read_commands(call: Call, found: Sequence[Leaf], effects: Effects) -> bool:
     runs_commands = bool(name & verbs.RUNNING and name & {"command", "commands", "cmd"}) or name == {"exec"}
     scripts, queries = [], []
     if declared.shell or declared.sql:
-        scripts = declared.shell.pick(found) if declared.shell else []
-        queries = declared.sql.pick(found) if declared.sql else []
+        scripts = pick(declared.shell, found) if declared.shell else []
+        queries = pick(declared.sql, found) if declared.sql else []
     elif about & _SHELL_WORDS or (runs_commands and not about & _SQL_WORDS):
         scripts = [leaf for leaf in strings if leaf.name in _SHELL_KEYS]
         # Separate `args`, an `env` or a `stdin` can change what the command does.

@@ -1,8 +1,8 @@
 """The order in which grants, approvals, rules and secrets decide a call."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from heedful.authorization.grants import Attempt, blocks, differences
 from heedful.model.actions import Action, Reason
@@ -73,7 +73,7 @@ def decide(facts: Facts) -> Ruling:
         return Ruling(Verdict.BLOCK, tuple(Reason("block_grant", f"Grant {id} forbids this call.") for id in blocking))
 
     forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
-    forbidden = tuple(Reason("rule_blocks", f"A rule forbids this: {rule.text}", rule.id) for rule in forbidding)
+    forbidden = tuple(Reason("rule_blocks", f"Rule {r.id} forbids this.", r.id) for r in forbidding)
     if any(rule.strict for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
     if facts.approval:
@@ -94,10 +94,22 @@ def decide(facts: Facts) -> Ruling:
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)
-    advice = [Reason("rule_warns", f"A rule advises: {r.text}", r.id) for r in facts.rules if r.level is Action.WARN]
+    advice = [
+        Reason("rule_warns", f"Rule {r.id} advises on this.", r.id) for r in facts.rules if r.level is Action.WARN
+    ]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
+
+
+def quoting(reasons: Iterable[Reason], rule_texts: Mapping[str, str]) -> tuple[Reason, ...]:
+    """The reasons with their rules' words. `decide` leaves those out, since its reasons are kept in the trail."""
+    return tuple(
+        replace(reason, message=f'{reason.message} It says: "{" ".join(rule_texts[reason.memory_id].split())}"')
+        if reason.code.startswith("rule_") and reason.memory_id in rule_texts
+        else reason
+        for reason in reasons
+    )
 
 
 def _cheapest_first(grant: Grant) -> tuple[bool, float, str]:
@@ -112,7 +124,7 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     relied_on: list[Grant] = []
     demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
     demands += [
-        ({r.id}, Reason("rule_needs_check", f"A rule asks for a check: {r.text}", r.id), _asks_only_for_a_grant(r.text))
+        ({r.id}, Reason("rule_needs_check", f"Rule {r.id} demands a check.", r.id), _asks_only_for_a_grant(r.text))
         for r in facts.rules
         if r.level is Action.VERIFY_FIRST
     ]

@@ -63,7 +63,7 @@ def of_namespace(transaction: Transaction, namespace: str) -> list[Grant]:
 def versions(transaction: Transaction, namespaces: Sequence[str]) -> dict[str, str]:
     """For each namespace that has grants, a token that changes whenever one is added or revoked."""
     sql = f"SELECT namespace, version FROM grant_versions WHERE namespace IN ({marks(namespaces)})"
-    return {namespace: version for namespace, version in transaction.execute(sql, namespaces)}
+    return {row[0]: row[1] for row in transaction.execute(sql, namespaces)}
 
 
 def _touch(transaction: Transaction, namespace: str) -> None:

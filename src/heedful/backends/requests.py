@@ -9,13 +9,13 @@ from heedful.model.decisions import Request, Verdict
 from heedful.model.operations import ActionType, Operation
 from heedful.model.times import from_micros, to_micros
 
-_BODY = ("verdict", "tool", "agent", "arguments", "operation", "reasons")
+_COLUMNS = "id, status, created_at, expires_at, body"
+_BODY = ("kind", "verdict", "tool", "agent", "arguments", "operation", "reasons")
 
 
 def _select(transaction: Transaction, namespace: str, now: datetime, condition: str, value: str) -> list[Request]:
     rows = transaction.execute(
-        "SELECT id, status, created_at, expires_at, body FROM requests "
-        f"WHERE namespace = ? AND expires_at > ? AND {condition} ORDER BY seq",
+        f"SELECT {_COLUMNS} FROM requests WHERE namespace = ? AND expires_at > ? AND {condition} ORDER BY seq",
         (namespace, to_micros(now), value),
     )
     return [_decode(row) for row in rows]
@@ -28,7 +28,7 @@ def _decode(row: Row) -> Request:
     body["operation"] = Operation(ActionType(operation.pop("action_type")), **operation)  # type: ignore[arg-type]
     body["reasons"] = tuple(Reason(**reason) for reason in body["reasons"])
     body["verdict"] = Verdict(body["verdict"])
-    return Request(id, status, created_at=from_micros(created_at), expires_at=from_micros(expires_at), **body)
+    return Request(id, status=status, created_at=from_micros(created_at), expires_at=from_micros(expires_at), **body)
 
 
 def get(transaction: Transaction, namespace: str, id: str, now: datetime) -> Request | None:
@@ -37,21 +37,37 @@ def get(transaction: Transaction, namespace: str, id: str, now: datetime) -> Req
 
 def for_call(transaction: Transaction, namespace: str, fingerprint: str, now: datetime) -> Request | None:
     """The pending request or the unused approval for exactly this call."""
-    condition = "status IN ('pending', 'approved') AND fingerprint = ?"
-    return next(iter(_select(transaction, namespace, now, condition, fingerprint)), None)
+    return next(iter(_select(transaction, namespace, now, "fingerprint = ?", fingerprint)), None)
 
 
 def pending(transaction: Transaction, namespace: str, now: datetime) -> list[Request]:
     return _select(transaction, namespace, now, "status = ?", "pending")
 
 
-def put(transaction: Transaction, namespace: str, fingerprint: str, request: Request) -> None:
+def within(transaction: Transaction, namespace: str) -> list[Request]:
+    """Every request of a namespace and of its descendants, expired or not."""
+    stem = namespace.removesuffix("]") + ","
+    sql = f"SELECT {_COLUMNS} FROM requests WHERE namespace = ? OR substr(namespace, 1, {len(stem)}) = ?"
+    return [_decode(row) for row in transaction.execute(sql, (namespace, stem))]
+
+
+def add(transaction: Transaction, namespace: str, fingerprint: str, request: Request) -> None:
     whole = request.to_dict()
+    body = json.dumps({name: whole[name] for name in _BODY})
     times = to_micros(request.created_at), to_micros(request.expires_at)
     transaction.execute(
-        "INSERT INTO requests (id, namespace, fingerprint, status, created_at, expires_at, body) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-        (request.id, namespace, fingerprint, request.status, *times, json.dumps({n: whole[n] for n in _BODY})),
+        f"INSERT INTO requests (namespace, fingerprint, kind, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (namespace, fingerprint, request.kind, request.id, request.status, *times, body),
+    )
+
+
+def keep_newest(transaction: Transaction, namespace: str, kind: str, count: int) -> None:
+    """Drop the oldest pending requests of this kind. Approvals stay."""
+    waiting = "namespace = ? AND kind = ? AND status = 'pending'"
+    transaction.execute(
+        f"DELETE FROM requests WHERE {waiting} AND seq <= "
+        f"(SELECT seq FROM requests WHERE {waiting} ORDER BY seq DESC LIMIT 1 OFFSET {count})",
+        (namespace, kind) * 2,
     )
 
 
@@ -64,5 +80,5 @@ def delete(transaction: Transaction, id: str) -> None:
     transaction.execute("DELETE FROM requests WHERE id = ?", (id,))
 
 
-def delete_expired(transaction: Transaction, namespace: str, now: datetime) -> None:
-    transaction.execute("DELETE FROM requests WHERE namespace = ? AND expires_at <= ?", (namespace, to_micros(now)))
+def delete_expired(transaction: Transaction, now: datetime) -> None:
+    transaction.execute("DELETE FROM requests WHERE expires_at <= ?", (to_micros(now),))

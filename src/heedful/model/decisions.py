@@ -37,9 +37,11 @@ class Decision(Record):
 
 @dataclass(frozen=True, slots=True)
 class Request(Record):
-    """A call that was stopped, with its secrets masked, for a person to approve or deny."""
+    """A call or a recall that was stopped, with its secrets masked, for a person to approve or deny."""
 
     id: str
+    kind: str
+    """call or recall. A recall's arguments are its `query`, and the `notes` and `handles` that it would be shown."""
     status: str
     """pending, approved or denied."""
     verdict: Verdict
@@ -66,3 +68,7 @@ class BlockedError(NotAllowedError):
 
 class ApprovalRequiredError(NotAllowedError):
     """The call waits for a person. Approve `decision.request_id`, then make the same call again."""
+
+
+class ToolError(HeedfulError):
+    """Stands in for a tool's own error where a stored secret could not be taken out of it."""

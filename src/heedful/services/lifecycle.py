@@ -11,6 +11,7 @@ from heedful.backends.protocol import Transaction
 from heedful.model.errors import NotFoundError, RefusedError
 from heedful.model.notes import EventKind, Note, Source, Status
 from heedful.model.revisions import Ending, Revision
+from heedful.services import approving
 from heedful.services.presenting import present_all
 from heedful.services.scope import Scope
 
@@ -112,7 +113,9 @@ def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
     with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
         for note_id in note_ids:
             check_may_change(own_note(scope, transaction, note_id), source, "forget")
-            changes.erase(notes.revisions(transaction, scope.own, note_id))
+            revisions = notes.revisions(transaction, scope.own, note_id)
+            approving.withdraw_traces(scope, transaction, revisions)
+            changes.erase(revisions)
             trail.record(transaction, scope.own, scope.now(), "forgotten", subject=note_id, actor=source)
     scope.parts.backend.scrub()
     return len(note_ids)
@@ -124,6 +127,7 @@ def forget_namespace(scope: Scope, source: Source) -> int:
         raise RefusedError("Only the operator can erase a whole namespace. Nothing was changed. Forget notes by id.")
     with scope.parts.backend.write() as transaction:
         erased = notes.count(transaction, scope.own)
+        approving.withdraw_all(scope, transaction)
         versions.erase_namespace(transaction, scope.own)
         trail.record(transaction, scope.own, scope.now(), "forgotten", actor=source, detail={"notes": erased})
     scope.parts.backend.scrub()

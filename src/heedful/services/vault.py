@@ -1,6 +1,6 @@
 """Withheld spans: reading them by handle, and recognising them in other text."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 from heedful.admission.gate import searchable
@@ -44,9 +44,11 @@ def readable_texts(scope: Scope, transaction: Transaction, revisions: Sequence[R
     return [searchable(one.text, [prose[s.handle] for s in one.withheld if s.handle in prose]) for one in revisions]
 
 
-class _Recogniser:
-    def __init__(self, stored: Iterable[Span]) -> None:
-        self._spans = {span.value: span for span in stored if span.is_value or len(span.value) >= _SHORTEST_PROSE}
+class Recogniser:
+    def __init__(self, stored: Iterable[Span], spell: Callable[[str], Iterable[str]] = lambda value: [value]) -> None:
+        distinctive = [span for span in stored if span.is_value or len(span.value) >= _SHORTEST_PROSE]
+        self._spans = {spelling: span for span in distinctive for spelling in spell(span.value)}
+        self._spans |= {span.value: span for span in distinctive}
         self._known = KnownValues(self._spans)
 
     def find(self, text: str) -> list[tuple[int, int, Span]]:
@@ -57,8 +59,8 @@ class Secrets:
     """The spans that a namespace can see, as of one transaction. It can be used after the transaction ends."""
 
     def __init__(self, scope: Scope, transaction: Transaction) -> None:
-        def build(namespace: str) -> _Recogniser:
-            return _Recogniser(spans.of_namespace(transaction, namespace))
+        def build(namespace: str) -> Recogniser:
+            return Recogniser(spans.of_namespace(transaction, namespace))
 
         self._recognisers = [
             scope.parts.cache.get(("secrets", namespace), version.spans_changed, partial(build, namespace))

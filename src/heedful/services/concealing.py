@@ -1,0 +1,60 @@
+"""Keeping secrets out of what is said about a call: its operation, its request, its result and its errors."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from heedful.admission.fields import Field, find_under_key, mask_fields
+from heedful.admission.masking import pieces
+from heedful.authorization.objects import rewrite_text
+from heedful.authorization.spellings import spellings
+from heedful.backends import spans, versions
+from heedful.backends.protocol import Transaction
+from heedful.model.decisions import ToolError
+from heedful.model.handles import Span
+from heedful.services.scope import Scope
+from heedful.services.vault import Recogniser, Secrets
+
+
+class SpelledSecrets(Secrets):
+    """Stored spans in the spellings that tools give them. `released` are looked for even if since forgotten."""
+
+    def __init__(self, scope: Scope, transaction: Transaction, released: Iterable[Span] = ()) -> None:
+        def build(namespace: str) -> Recogniser:
+            return Recogniser(spans.of_namespace(transaction, namespace), spellings)
+
+        self._recognisers = [Recogniser(released, spellings)] + [
+            scope.parts.cache.get(("spelled", namespace), version.spans_changed, partial(build, namespace))
+            for namespace, version in versions.current(transaction, scope.visible).items()
+        ]
+
+
+def without_unstored_secrets(scope: Scope, value: Any) -> Any:
+    """A JSON value that is fit to keep. An approver still sees addresses, and the end of an account's number."""
+
+    def mask(field: Field) -> str:
+        key, text = field
+        for piece in reversed(pieces(text, find_under_key(scope.parts.detection, key, text))):
+            found = text[piece.start : piece.end]
+            if "credential" in piece.kinds:
+                text = f"{text[: piece.start]}[credential]{text[piece.end :]}"
+            elif "@" not in found:
+                ending = f" ending {found[-4:]}" if len(found) >= 9 else ""
+                text = f"{text[: piece.start]}[{piece.kinds[0]}{ending}]{text[piece.end :]}"
+        return text
+
+    return mask_fields(value, mask)
+
+
+def mask_error(error: BaseException, secrets: Secrets, clearance: frozenset[str]) -> BaseException:
+    """The same error with its secrets masked, and those of its causes; or a ToolError, where one would still show."""
+    mask = partial(secrets.mask, clearance=clearance)
+    chain = [error]
+    for one in chain:
+        for name in ("args", "filename", "filename2", "strerror", *vars(one)):
+            if (masked := rewrite_text(old := getattr(one, name, None), mask)) is not old:
+                object.__setattr__(one, name, masked)
+        linked = (one.__cause__, one.__context__, *(one.exceptions if isinstance(one, BaseExceptionGroup) else ()))
+        chain += [other for other in linked if other is not None and not any(other is seen for seen in chain)]
+    leaks = any(mask(shown) != shown for one in chain for shown in (str(one), repr(one)))
+    return ToolError(mask(f"{type(error).__name__}: {error}")) if leaks else error
