@@ -12,7 +12,7 @@ from heedful.cli import main
 
 ROOT = Path(__file__).parent.parent
 
-pytest_plugins = ["browser"]
+pytest_plugins = ["browser", "databases"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -42,12 +42,6 @@ def shared():
 def path(tmp_path):
     """The file that the command line uses by default."""
     return tmp_path / "memory.db"
-
-
-@pytest.fixture
-def url(path):
-    """Where a test's store lives. Tests that use it must hold on every back end."""
-    return str(path)
 
 
 class Clock:

@@ -2,11 +2,25 @@
 
 import os
 
+from heedful.backends.postgres import address
 from heedful.backends.protocol import Backend
+from heedful.model.errors import StoreError
 
 
 def connect(url: str | os.PathLike[str], *, create: bool = True) -> Backend:
     """Open the back end that a path or URL names, migrated to the current format."""
+    if address.is_meant_for_postgres(url):
+        return _connect_postgres(address.parse(str(url)), create)
     from heedful.backends.sqlite import SqliteBackend
 
     return SqliteBackend(url, create=create)
+
+
+def _connect_postgres(where: address.Address, create: bool) -> Backend:
+    try:
+        from heedful.backends.postgres.backend import PostgresBackend
+    except ImportError:
+        raise StoreError(
+            'A Postgres store needs the postgres extra. In your clone of heedful, run: pip install ".[postgres]"'
+        ) from None
+    return PostgresBackend(where, create=create)

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from heedful.backends import codec, events, reconciliations, spans, versions
 from heedful.backends.protocol import Transaction
 from heedful.model.filters import facets
@@ -92,7 +95,7 @@ class Changes:
     def _index(self, revision: Revision, entry: Entry) -> None:
         self.transaction.execute(
             "INSERT INTO entries (key, namespace, changed, ordinal, thread, since, lapses, replaced, is_rule, terms, "
-            "vectors) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "vectors, width) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 revision.key,
                 self.namespace,
@@ -103,6 +106,7 @@ class Changes:
                 int(revision.level is not None),
                 entry.terms.astype("<u4").tobytes(),
                 entry.vectors.tobytes(),
+                entry.vectors.shape[1],
             ),
         )
         if entry.cue is not None:
@@ -127,9 +131,10 @@ def changing(transaction: Transaction, namespace: str) -> Iterator[Changes]:
     versions.advance(transaction, namespace, changes.stamp, rules=changes.touched_rules, spans=changes.touched_spans)
 
 
-def replace_vectors(transaction: Transaction, vectors: dict[int, bytes]) -> None:
+def replace_vectors(transaction: Transaction, vectors: dict[int, NDArray[np.int8]]) -> None:
     """Give entries of any namespace another embedder's vectors, by key."""
-    transaction.execute_many("UPDATE entries SET vectors = ? WHERE key = ?", [(v, k) for k, v in vectors.items()])
+    rows = [(passages.tobytes(), passages.shape[1], key) for key, passages in vectors.items()]
+    transaction.execute_many("UPDATE entries SET vectors = ?, width = ? WHERE key = ?", rows)
     versions.renew_all(transaction)
 
 

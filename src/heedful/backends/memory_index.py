@@ -89,14 +89,14 @@ def _hits(view: _View, probe: Probe) -> list[Hit]:
     groups = [rows for mask in (plain, allowed & ~plain) if len(rows := np.flatnonzero(mask))]
     if not groups:
         return []
-    exact = max(_EXACT, 4 * probe.depth)
+    exact = exact_count(probe.depth)
     distances = shelf.sign_distances(probe.vector) if max(map(len, groups)) > exact else None
     chosen = []
     for rows in groups:
-        near = rows if distances is None else _best(rows, -distances[rows].astype(np.int32), exact)
-        chosen.append(_best(near, shelf.nearest_passages(near, probe.vector)[0], probe.depth))
+        near = rows if distances is None else best_of(rows, -distances[rows].astype(np.int32), exact)
+        chosen.append(best_of(near, shelf.nearest_passages(near, probe.vector)[0], probe.depth))
         worded = rows[view.words[rows] > 0]
-        chosen.append(_best(worded, view.words[worded], probe.depth))
+        chosen.append(best_of(worded, view.words[worded], probe.depth))
     best = np.unique(np.concatenate(chosen))
     neighbours = shelf.neighbours(best[plain[best]], plain)
     rows = np.union1d(best, np.array([row for pair in neighbours.values() for row in pair], np.int64))
@@ -115,7 +115,11 @@ def _hits(view: _View, probe: Probe) -> list[Hit]:
     ]
 
 
-def _best(rows: Rows, scores: NDArray[Any], count: int) -> Rows:
+def exact_count(depth: int) -> int:
+    return max(_EXACT, 4 * depth)
+
+
+def best_of(rows: Rows, scores: NDArray[Any], count: int) -> Rows:
     """The rows with the highest scores. Ties go to the later rows, whatever else is on the shelf."""
     if len(rows) <= count:
         return rows

@@ -31,7 +31,7 @@ CREATE INDEX notes_by_project ON notes (namespace, project);
 CREATE TABLE entries (
     key {integer} PRIMARY KEY, namespace {text} NOT NULL, changed {integer} NOT NULL, ordinal {integer} NOT NULL,
     thread {integer} NOT NULL, since {integer} NOT NULL, lapses {integer} NOT NULL, replaced {integer} NOT NULL,
-    is_rule {integer} NOT NULL, terms {blob} NOT NULL, vectors {blob} NOT NULL
+    is_rule {integer} NOT NULL, terms {blob} NOT NULL, vectors {blob} NOT NULL, width {integer} NOT NULL
 );
 CREATE INDEX entries_by_change ON entries (namespace, changed);
 CREATE TABLE erased (key {integer} PRIMARY KEY, namespace {text} NOT NULL, changed {integer} NOT NULL);

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from heedful.model.search import Hit, Probe
 
+if TYPE_CHECKING:
+    from heedful.backends.schema import Table
+
 Row = Sequence[Any]
+PAGE = 1000
 _Item = TypeVar("_Item")
 
 
@@ -14,6 +18,17 @@ class Transaction(Protocol):
     def execute(self, sql: str, parameters: Row = ()) -> list[Row]: ...
 
     def execute_many(self, sql: str, rows: Iterable[Row]) -> None: ...
+
+
+class Snapshot(Transaction, Protocol):
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        """A query's rows, `PAGE` at a time. Finish one query before starting the next."""
+
+    def last_key(self, table: "Table") -> int:
+        """The highest key ever given out in a table, even if its row is gone."""
+
+    def faults(self) -> list[str]:
+        """What is wrong with the database's own structures, in sentences."""
 
 
 class Backend(Protocol):
@@ -27,6 +42,12 @@ class Backend(Protocol):
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
         """Search the entries of these encoded namespaces. Call it inside `read` only."""
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        """One consistent view, for a long read. Other threads and processes go on reading and writing."""
+
+    def continue_keys(self, transaction: Transaction, table: "Table", last: int) -> None:
+        """Give out only keys above `last` in a table from now on."""
 
     def scrub(self) -> None:
         """Clear deleted rows out of the database's files, as far as it can."""

@@ -5,12 +5,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from heedful.backends import migrations
+from heedful.backends import migrations, schema
 from heedful.backends.memory_index import MemoryIndex
-from heedful.backends.protocol import Row, Transaction
+from heedful.backends.protocol import PAGE, Row, Snapshot, Transaction
 from heedful.model.errors import InputError, StoreError
 from heedful.model.search import Hit, Probe
 
@@ -66,6 +66,43 @@ class SqliteBackend:
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
         return self._index.search(transaction, namespaces, probe)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        if self._path == IN_MEMORY:
+            with self.read():
+                yield self
+            return
+        # A connection of its own leaves this one to the other threads.
+        with self._exclusive():
+            twin = SqliteBackend(self._path, create=False)
+        with closing(twin), twin.read():
+            yield twin
+
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        # Explained here, as the reader may be inside another store's transaction, which would take the blame.
+        with self._explaining():
+            cursor = self._connection.execute(sql)
+            while page := cursor.fetchmany(PAGE):
+                yield page
+
+    def last_key(self, table: schema.Table) -> int:
+        return int(self.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = ?", (table.name,))[0][0] or 0)
+
+    def continue_keys(self, transaction: Transaction, table: schema.Table, last: int) -> None:
+        transaction.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        transaction.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", (table.name, last))
+
+    def faults(self) -> list[str]:
+        try:
+            found = [row[0] for row in self.execute("PRAGMA integrity_check(10)") if row[0] != "ok"]
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
+                raise
+            found = [str(error)]
+        if found:
+            return [f"SQLite finds the file damaged: {' '.join(found[0].split())[:200]}."]
+        return schema.missing({row[0] for row in self.execute("SELECT name FROM sqlite_master")})
 
     def scrub(self) -> None:
         try:

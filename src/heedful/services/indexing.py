@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from heedful.admission.gate import extra_words, searchable
 from heedful.backends import meta, notes, spans
 from heedful.backends.changes import replace_vectors
@@ -56,7 +59,7 @@ def claim_embedder(parts: Parts, transaction: Transaction) -> None:
 
 def reindex(parts: Parts, progress: Callable[[int], None] | None) -> int:
     """Embed every revision of every namespace again, then switch all at once. Gives the number of notes."""
-    done: dict[int, tuple[str, bytes]] = {}
+    done: dict[int, tuple[str, NDArray[np.int8]]] = {}
 
     def sweep() -> list[tuple[int, bool]]:
         seen: list[tuple[int, bool]] = []
@@ -68,7 +71,7 @@ def reindex(parts: Parts, progress: Callable[[int], None] | None) -> int:
             if not page:
                 return seen
             for revision, vectors in zip(stale, parts.embedding.embed_notes(texts), strict=True):
-                done[revision.key] = revision.text, vectors.tobytes()
+                done[revision.key] = revision.text, vectors
             seen += [(revision.key, revision.replaced_at is None) for revision in page]
             if progress and stale:
                 progress(len(done))

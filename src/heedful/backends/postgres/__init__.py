@@ -1,0 +1,1 @@
+"""The Postgres back end. Only `address` can be imported without the `postgres` extra."""

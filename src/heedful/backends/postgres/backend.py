@@ -1,0 +1,256 @@
+"""A store as one schema of a Postgres database. Any number of processes can share it."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from decimal import Decimal
+from functools import lru_cache, partial
+from itertools import count
+from typing import Any
+
+import psycopg
+from psycopg.adapt import Buffer, Loader
+from psycopg.conninfo import conninfo_to_dict
+
+from heedful.backends import migrations, schema
+from heedful.backends.postgres import failures, layout
+from heedful.backends.postgres.address import Address, malformed
+from heedful.backends.postgres.pool import Connection, Pool
+from heedful.backends.postgres.search import Search
+from heedful.backends.protocol import PAGE, Row, Transaction
+from heedful.model.errors import StoreError
+from heedful.model.search import Hit, Probe
+
+_POOL_SIZE = 10
+_PATIENCE_SECONDS = 60
+_LEAST_PGVECTOR = (0, 8)
+# A URL can override these. Without them, a server that vanishes holds a call up for many minutes.
+_CONNECTION_DEFAULTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "fallback_application_name": "heedful",
+}
+_WAIT_FOR_DISK = (
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+)
+
+
+class PostgresBackend:
+    """Every setting and lock lasts for one transaction, so a pooler such as PgBouncer can stand in between."""
+
+    def __init__(self, address: Address, *, create: bool = True) -> None:
+        self._address = address
+        self._path = f'"{address.schema}"'
+        self._search = Search()
+        self._thread = threading.local()
+        self._pool = Pool(partial(_connect, address), _POOL_SIZE, _PATIENCE_SECONDS)
+        try:
+            self._migrate(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        outer = getattr(self._thread, "transaction", None)
+        return self._part_of(outer) if outer else self._reading()
+
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+        outer = getattr(self._thread, "transaction", None)
+        if outer and outer.writes:
+            return self._part_of(outer)
+        # READ COMMITTED, so that what follows the lock sees all that its last holder wrote.
+        commit = _WAIT_FOR_DISK if durable else "SET LOCAL synchronous_commit = off"
+        return self._transaction("READ COMMITTED", commit, _lock(f"store {self._address.schema}"), writes=True)
+
+    def snapshot(self) -> AbstractContextManager["_Transaction"]:
+        return self._reading("SET LOCAL enable_seqscan = on")
+
+    def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
+        return self._search.hits(transaction, namespaces, probe)
+
+    def continue_keys(self, transaction: Transaction, table: schema.Table, last: int) -> None:
+        transaction.execute("SELECT setval(pg_get_serial_sequence(?, ?), ?)", (table.name, table.key, last))
+
+    def scrub(self) -> None:
+        # Vacuuming the search indexes means reading all of them, so that is left to the server. They hold no text.
+        tables = ", ".join(f'"{self._address.schema}".{one.name}' for one in schema.tables() if one.name != "entries")
+        try:
+            with self._explaining(), self._pool.connection(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {tables}"):
+                pass
+        except StoreError as error:
+            raise StoreError(f"The notes are erased, but their tables were not vacuumed: {error}") from None
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _migrate(self, create: bool) -> None:
+        with self.read() as transaction:
+            found = self._format(transaction)
+            if found == 0 and not create:
+                raise StoreError(
+                    f"There is no store at {self._address.name}. Check the URL, or start one with `heedful add`."
+                )
+            encoding = transaction.execute("SHOW server_encoding")[0][0]
+            if encoding != "UTF8":
+                raise self._failure("its database cannot hold every script. Use one made with ENCODING 'UTF8'")
+            pgvector = self._pgvector(transaction)
+        self._path += f", {pgvector or self._install_pgvector()}"
+        if found < migrations.FORMAT:
+            with self.write() as transaction:
+                # Another server may have done it while this one waited for the lock.
+                if (found := self._format(transaction)) < migrations.FORMAT:
+                    if not transaction.execute("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._address.schema,)):
+                        transaction.execute(f'CREATE SCHEMA "{self._address.schema}"')
+                    layout.migrate(transaction, found)
+
+    def _format(self, transaction: Transaction) -> int:
+        rows = transaction.execute(
+            "SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = ?",
+            (self._address.schema,),
+        )
+        names = {row[0] for row in rows}
+        if {"meta", "namespaces"} <= names:
+            return migrations.read_format(transaction)
+        if names:
+            raise self._failure("its schema holds tables that are not a store's. Name another with ?schema=NAME")
+        return 0
+
+    def _pgvector(self, transaction: Transaction) -> str | None:
+        """The schema that the extension is in, if it is installed."""
+        rows = transaction.execute(
+            "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension WHERE extname = 'vector'"
+        )
+        if rows and tuple(map(int, re.findall(r"\d+", rows[0][1]))) < _LEAST_PGVECTOR:
+            raise self._failure("it needs pgvector 0.8 or later. Install that, and run ALTER EXTENSION vector UPDATE")
+        return str(rows[0][0]) if rows else None
+
+    def _install_pgvector(self) -> str | None:
+        with self._transaction("READ COMMITTED", _lock("pgvector"), writes=True) as transaction:
+            if not transaction.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+                raise self._failure("its server lacks the pgvector extension. Install pgvector 0.8 or later there")
+            try:
+                transaction.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            except (psycopg.errors.InsufficientPrivilege, psycopg.errors.InvalidSchemaName):
+                raise self._failure("it needs pgvector. Have a superuser run CREATE EXTENSION vector there") from None
+            return self._pgvector(transaction)
+
+    def _reading(self, *first: str) -> AbstractContextManager["_Transaction"]:
+        return self._transaction("REPEATABLE READ READ ONLY", *first, writes=False)
+
+    @contextmanager
+    def _transaction(self, isolation: str, *first: str, writes: bool) -> Iterator["_Transaction"]:
+        begin = (
+            f"BEGIN ISOLATION LEVEL {isolation}",
+            f"SET LOCAL search_path = {self._path}",
+            f"SET LOCAL lock_timeout = '{_PATIENCE_SECONDS}s'",
+            # Every query has an index, and a plan made while a table was small must hold as one transaction fills it.
+            "SET LOCAL enable_seqscan = off",
+            "SET LOCAL jit = off",
+            *first,
+        )
+        outer = getattr(self._thread, "transaction", None)
+        with self._explaining(), self._pool.connection("; ".join(begin)) as connection:
+            self._thread.transaction = transaction = _Transaction(connection, writes)
+            try:
+                yield transaction
+            finally:
+                self._thread.transaction = outer
+            if writes:
+                self._commit(connection)
+
+    def _commit(self, connection: Connection) -> None:
+        try:
+            outcome = connection.execute("COMMIT").statusmessage
+        except psycopg.Error:
+            if connection.broken:
+                raise failures.in_doubt(self._address) from None
+            raise
+        if outcome != "COMMIT":
+            raise self._failure("a statement failed, so the server rolled the change back. Run `heedful check` on it")
+
+    @contextmanager
+    def _part_of(self, outer: "_Transaction") -> Iterator[Transaction]:
+        with self._explaining():
+            outer.execute("SAVEPOINT part")
+            try:
+                yield outer
+            except BaseException:
+                with suppress(psycopg.Error):
+                    outer.execute("ROLLBACK TO part; RELEASE part")
+                raise
+            outer.execute("RELEASE part")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            # Not chained: the driver's error may quote a row or the URL.
+            raise failures.explain(self._address, error) from None
+
+    def _failure(self, cause_and_cure: str) -> StoreError:
+        return failures.failure(self._address, cause_and_cure)
+
+
+class _Transaction:
+    def __init__(self, connection: Connection, writes: bool) -> None:
+        self.writes = writes
+        self._cursor = psycopg.RawCursor(connection)
+
+    def execute(self, sql: str, parameters: Row = ()) -> list[Row]:
+        self._cursor.execute(_numbered(sql), _values(parameters) or None)
+        return [] if self._cursor.rownumber is None else self._cursor.fetchall()
+
+    def execute_many(self, sql: str, rows: Iterable[Row]) -> None:
+        self._cursor.executemany(_numbered(sql), map(_values, rows))
+
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        self.execute(f"DECLARE pages NO SCROLL CURSOR FOR {sql}")
+        while page := self.execute(f"FETCH {PAGE} FROM pages"):
+            yield page
+        self.execute("CLOSE pages")
+
+    def last_key(self, table: schema.Table) -> int:
+        sql = "SELECT pg_sequence_last_value(pg_get_serial_sequence(?, ?)::regclass)"
+        return int(self.execute(sql, (table.name, table.key))[0][0] or 0)
+
+    def faults(self) -> list[str]:
+        return layout.faults(self)
+
+
+class _NumberLoader(Loader):
+    """Postgres sums integers as decimals, where SQLite gives an int."""
+
+    def load(self, data: Buffer) -> int | float:
+        number = Decimal(bytes(data).decode())
+        return int(number) if number == number.to_integral_value() else float(number)
+
+
+def _connect(address: Address) -> Connection:
+    try:
+        options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(address.url) | {"client_encoding": "UTF8"}
+        connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
+    except (psycopg.ProgrammingError, UnicodeError):
+        raise malformed() from None
+    connection.adapters.register_loader("numeric", _NumberLoader)
+    return connection
+
+
+def _lock(name: str) -> str:
+    number = int.from_bytes(hashlib.sha256(f"heedful {name}".encode()).digest()[:7])
+    return f"SELECT pg_advisory_xact_lock({number})"
+
+
+@lru_cache(maxsize=1024)
+def _numbered(sql: str) -> str:
+    """With $1, $2 and so on for each `?` outside a string."""
+    numbers = count(1)
+    return re.sub(r"'[^']*'|\?", lambda found: f"${next(numbers)}" if found[0] == "?" else found[0], sql)
+
+
+def _values(row: Row) -> list[Any]:
+    return [int(value) if isinstance(value, bool) else value for value in row]
