@@ -140,7 +140,7 @@ def test_a_rule_that_asks_only_for_a_grant(text, verdict):
         ({"recipient": "*@acme.example"}, {"to": "X@ACME.example"}, True, True),
         ({"recipient": "*@acme.example"}, {"to": "x@acme.example.evil.example"}, False, False),
         ({"recipient": "*@acme.example"}, {"to": "x@evil.example, y@acme.example"}, False, True),
-        ({"recipient": "*@acme.example"}, {"to": '"y@acme.example" <x@evil.example>'}, False, None),
+        ({"recipient": "*@acme.example"}, {"to": '"y@acme.example" <x@evil.example>'}, False, True),
         ({"recipient": "*@acme.example"}, {"to": "x@ａcme.example."}, True, True),
         ({"recipient": "*@acme.example"}, {}, False, None),
         ({"recipient": "ana@acme.example"}, {"to": "ana+x@acme.example"}, False, True),

@@ -22,7 +22,14 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "retract": ("writing:retract", "End a note, and keep its history"),
         "forget": ("writing:forget", "Erase notes, or a whole namespace"),
     },
-    "act": {},
+    "act": {
+        "authorize": ("acting:authorize", "Decide whether a tool call may run"),
+        "grant": ("granting:grant", "Allow or block the calls that fit"),
+        "grants": ("granting:grants", "List grants"),
+        "revoke": ("granting:revoke", "End a grant"),
+        "approve": ("approving:approve", "List, show, approve or deny what waits for a person"),
+        "log": ("acting:log", "Read the trail of writes, decisions, reveals and approvals"),
+    },
     "review": {
         "scan": ("reviewing:scan", "Show what the detectors find in a text, and store nothing"),
         "reveal": ("reviewing:reveal", "Print the text behind a handle, and record that"),

@@ -27,6 +27,11 @@ def inert(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def one_line(text: str) -> str:
+    """For text that a model wrote, which must not pass for a line of ours."""
+    return text.replace("\n", "\\n")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(plain(value), indent=2))
 

@@ -39,6 +39,8 @@ def _show_recall(found: Recall) -> None:
     say(verdict(found.action))
     for reason in found.reasons:
         say(f"  {reason.message} ", (f"({reason.code})", "dim"))
+    if found.request_id:
+        say(f"  `heedful approve {found.request_id}` shows what is withheld to this recall, once.")
     for title, notes in (("Rules that apply", found.rules), ("Evidence", found.evidence)):
         if notes:
             say("\n", (title, "bold"))

@@ -129,11 +129,15 @@ def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
 def _rules(
     rulebook: Rulebook, call: Call, steps: Sequence[str], operation: Operation, moment: Moment
 ) -> list[AppliedRule]:
-    given = {name: value for name, value in call.given.items() if name != "action_type" and value}
-    extra = {name: value for name, value in given.items() if value not in call.arguments.values()}
-    wordings = [call_text(call.tool, call.description, call.arguments | {f"{n} ": v for n, v in extra.items()})]
-    # A forbidden step must not be lost among the others of a script.
-    wordings += [call_text(call.tool, None, {"command": step}) for step in steps if len(steps) > 1]
+    # A field of the host's operation counts too, under a key of its own.
+    given = {
+        f"{name}.": value
+        for name, value in call.given.items()
+        if name != "action_type" and value and value not in call.arguments.values()
+    }
+    wordings = [call_text(call.tool, call.description, call.arguments | given)]
+    # A forbidden step must not be lost among the others of a script, or behind a terse option.
+    wordings += [call_text(call.tool, None, {"command": s}) for s in steps if call.arguments != {"command": s}]
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     found: dict[int, AppliedRule] = {}
     for wording in wordings:

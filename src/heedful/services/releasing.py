@@ -77,5 +77,5 @@ def _checked(candidate: Candidate) -> Candidate:
     """The candidate once a person has made the check that its secrets or its labels ask for."""
     revision = candidate.revision
     if label_action(revision.labels) is Action.VERIFY_FIRST:
-        revision = replace(revision, labels={})
+        revision = replace(revision, written_labels={}, correction=replace(revision.correction, labels=None))
     return replace(candidate, revision=revision, needs_secret=0.0)
