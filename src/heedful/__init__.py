@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from heedful.model.errors import RefusedError as RefusedError
     from heedful.model.errors import StoreError as StoreError
     from heedful.model.findings import Finding as Finding
-    from heedful.model.grants import Grant as Grant
     from heedful.model.frames import Frame as Frame
     from heedful.model.frames import Reconciliation as Reconciliation
+    from heedful.model.grants import Grant as Grant
     from heedful.model.notes import Note as Note
     from heedful.model.operations import Operation as Operation
     from heedful.model.recalls import Recall as Recall
