@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -32,6 +33,7 @@ from heedful.model.namespaces import check_namespace
 from heedful.model.notes import Event, Note, Source, Status
 from heedful.model.recalls import Recall
 from heedful.model.times import When, to_utc
+from heedful.model.upkeep import Check, Copy
 from heedful.services import (
     browsing,
     correcting,
@@ -41,6 +43,7 @@ from heedful.services import (
     recalling,
     reconciling,
     remembering,
+    upkeep,
     vault,
 )
 from heedful.services.scope import Scope
@@ -254,6 +257,18 @@ class Store(Acting):
     def reindex(self, *, progress: Callable[[int], None] | None = None) -> int:
         """Re-embed every namespace's notes with the embedder that this store was opened with. Gives their number."""
         return indexing.reindex(self._scope.parts, progress)
+
+    def copy(self, target: str | os.PathLike[str], *, progress: Callable[[int], None] | None = None) -> Copy:
+        """Copy every namespace, as of now, into a new or unused store: a path or a postgresql:// URL."""
+        return upkeep.copy(self._scope.parts.backend, target, progress)
+
+    def backup(self, path: str | os.PathLike[str], *, progress: Callable[[int], None] | None = None) -> Copy:
+        """Write every namespace, as of now, to a new file, while others go on writing. The file is itself a store."""
+        return upkeep.backup(self._scope.parts.backend, path, progress)
+
+    def check(self) -> Check:
+        """Read the whole store, and report any damage. It changes nothing."""
+        return upkeep.check(self._scope.parts.backend)
 
     def _cleared(self, clearance: Iterable[str] | None) -> Scope:
         if clearance is None:

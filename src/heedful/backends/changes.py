@@ -67,7 +67,7 @@ class Changes:
         self.touched_rules |= revision.level is not None
         self.transaction.execute(
             "UPDATE entries SET changed = ?, since = ?, lapses = ?, replaced = ? WHERE key = ?",
-            (self.stamp, *_lifetime(revision), revision.key),
+            (self.stamp, *lifetime(revision), revision.key),
         )
 
     def erase(self, revisions: list[Revision]) -> None:
@@ -102,7 +102,7 @@ class Changes:
                 self.stamp,
                 revision.ordinal,
                 _thread_number(revision.thread),
-                *_lifetime(revision),
+                *lifetime(revision),
                 int(revision.level is not None),
                 entry.terms.astype("<u4").tobytes(),
                 entry.vectors.tobytes(),
@@ -138,7 +138,7 @@ def replace_vectors(transaction: Transaction, vectors: dict[int, NDArray[np.int8
     versions.renew_all(transaction)
 
 
-def _lifetime(revision: Revision) -> tuple[int, int, int]:
+def lifetime(revision: Revision) -> tuple[int, int, int]:
     """`since`, `lapses` and `replaced`: the numbers by which an index does what `Moment.sees` does."""
     lapses, replaced = (NEVER if end is None else to_micros(end) for end in (revision.lapses_at, revision.replaced_at))
     return to_micros(revision.since), -NEVER if revision.held or is_archived(revision.labels) else lapses, replaced

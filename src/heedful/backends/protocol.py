@@ -34,6 +34,10 @@ class Snapshot(Transaction, Protocol):
 class Backend(Protocol):
     """Safe from any thread. A failure is a StoreError. A transaction opened inside a write is a savepoint of it."""
 
+    @property
+    def name(self) -> str:
+        """Where the store is, for messages. It holds no password."""
+
     def read(self) -> AbstractContextManager[Transaction]:
         """One consistent view."""
 

@@ -40,7 +40,7 @@ _CURES = {
 
 class SqliteBackend:
     def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
-        self._path = IN_MEMORY if path == IN_MEMORY else str(_prepare_file(path, create))
+        self.name = IN_MEMORY if path == IN_MEMORY else str(_prepare_file(path, create))
         self._index = MemoryIndex()
         self._closed = False
         self._inherited: list[sqlite3.Connection] = []
@@ -69,13 +69,13 @@ class SqliteBackend:
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        if self._path == IN_MEMORY:
+        if self.name == IN_MEMORY:
             with self.read():
                 yield self
             return
         # A connection of its own leaves this one to the other threads.
         with self._exclusive():
-            twin = SqliteBackend(self._path, create=False)
+            twin = SqliteBackend(self.name, create=False)
         with closing(twin), twin.read():
             yield twin
 
@@ -124,7 +124,7 @@ class SqliteBackend:
         self._process = os.getpid()
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(
-            self._path, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            self.name, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.execute("PRAGMA secure_delete = ON")
 
@@ -161,7 +161,7 @@ class SqliteBackend:
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
         with self._explaining():
-            if self._process != os.getpid() and self._path != IN_MEMORY:
+            if self._process != os.getpid() and self.name != IN_MEMORY:
                 # After a fork the parent's connection must be neither used nor closed.
                 self._inherited.append(self._connection)
                 self._index = MemoryIndex()
@@ -192,18 +192,25 @@ class SqliteBackend:
         try:
             yield
         except sqlite3.Error as error:
+            if str(error).startswith("Could not decode"):
+                # The rest of that message is the text itself.
+                raise self._failure(_CURES[sqlite3.SQLITE_CORRUPT]) from None
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             raise self._failure(_CURES.get(code, f"{error}. Run `heedful check` on it")) from error
 
     def _failure(self, cause_and_cure: str) -> StoreError:
-        return StoreError(f"Cannot use the store {self._path}: {cause_and_cure}. Nothing was changed.")
+        return StoreError(f"Cannot use the store {self.name}: {cause_and_cure}. Nothing was changed.")
+
+
+def check_path(given: str | os.PathLike[str]) -> Path:
+    if not isinstance(given, str | os.PathLike) or not str(given).strip() or "://" in str(given) or "\0" in str(given):
+        raise InputError('A store is a path, ":memory:" or a postgresql:// URL.')
+    return Path(given).expanduser().absolute()
 
 
 def _prepare_file(given: str | os.PathLike[str], create: bool) -> Path:
     """Make a missing store's file, for its owner alone. SQLite gives its log the same permissions."""
-    if not isinstance(given, str | os.PathLike) or not str(given).strip() or "://" in str(given) or "\0" in str(given):
-        raise InputError('A store is a path, ":memory:" or a postgresql:// URL.')
-    path = Path(given).expanduser().absolute()
+    path = check_path(given)
     try:
         if path.is_dir():
             raise StoreError(f"{path} is a folder. Pass a file, such as {path / 'memory.db'}.")
@@ -213,6 +220,9 @@ def _prepare_file(given: str | os.PathLike[str], create: bool) -> Path:
                     raise StoreError(f"There is no store at {path}. Check the path, or start one with `heedful add`.")
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        # SQLite takes a file of one byte for an empty database, and would write over it.
+        if path.stat().st_size == 1:
+            raise StoreError(f"Cannot use the store {path}: {_CURES[sqlite3.SQLITE_NOTADB]}. Nothing was changed.")
     except OSError as error:
         raise StoreError(
             f"Cannot create the store {path}: {error.strerror}. Choose a folder you can write to."

@@ -34,8 +34,12 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "scan": ("reviewing:scan", "Show what the detectors find in a text, and store nothing"),
         "reveal": ("reviewing:reveal", "Print the text behind a handle, and record that"),
         "relabel": ("reviewing:relabel", "Correct what the write gate made of a note"),
+        "eval": ("evaluating:evaluate", "Score memory systems by what their mistakes do"),
     },
     "move and maintain": {
+        "copy": ("upkeep:copy", "Copy the whole store to another file, or to or from Postgres"),
+        "backup": ("upkeep:backup", "Back the whole store up to a file, while it is in use"),
+        "check": ("upkeep:check", "Look for damage in the whole store"),
         "reindex": ("reindexing:reindex", "Embed every note again, with another embedder"),
     },
     "connect": {},

@@ -43,6 +43,7 @@ class PostgresBackend:
     """Every setting and lock lasts for one transaction, so a pooler such as PgBouncer can stand in between."""
 
     def __init__(self, address: Address, *, create: bool = True) -> None:
+        self.name = address.name
         self._address = address
         self._path = f'"{address.schema}"'
         self._search = Search()

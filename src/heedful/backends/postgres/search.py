@@ -100,7 +100,8 @@ def _count(view: _View) -> _Census:
     return _Census(
         *view.select(
             f"SELECT count(*) {live}, coalesce(sum(length) {live}, 0), "
-            f"coalesce(max(lapses) FILTER (WHERE lapses <= {view.now}), {-NEVER}), coalesce(min(lapses) {live}, {NEVER}) "
+            f"coalesce(max(lapses) FILTER (WHERE lapses <= {view.now}), {-NEVER}), "
+            f"coalesce(min(lapses) {live}, {NEVER}) "
             f"FROM passages WHERE namespace = $1 AND is_rule = 0 AND place = 0 AND {view.current}"
         )[0]
     )
@@ -187,7 +188,8 @@ def _near_keys(view: _View, census: _Census, *, is_rule: bool) -> list[int]:
     passages = f"SELECT key FROM passages WHERE {view.allowed} AND is_rule = {int(is_rule)}"
     if census.notes > MOST_SCANNED and not is_rule and view.probe.among is None:
         view.transaction.execute(
-            "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 1000; SET LOCAL enable_sort = off"
+            "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 1000; "
+            "SET LOCAL enable_sort = off"
         )
         bits = f"bit({GRAPH_BITS})"
         rows = view.select(f"{passages} ORDER BY signs::{bits} <~> $2::varbit::{bits} LIMIT {wanted}", signs)
