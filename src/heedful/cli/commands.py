@@ -21,6 +21,8 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "history": ("reading:history", "Show what happened to a note"),
         "retract": ("writing:retract", "End a note, and keep its history"),
         "forget": ("writing:forget", "Erase notes, or a whole namespace"),
+        "reconcile": ("framing:reconcile", "Record that two notes relate, or relate a repository's commits to tasks"),
+        "frame": ("framing:frame", "Explain how far a task may narrow recall, as a timeline"),
     },
     "act": {
         "authorize": ("acting:authorize", "Decide whether a tool call may run"),

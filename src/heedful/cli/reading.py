@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from heedful.cli.commands import Run
+from heedful.cli.framing import frame_options, frame_settings, stakes
 from heedful.cli.notes import show_note
 from heedful.cli.options import open_store, store_options, text_or_stdin, where_option
 from heedful.cli.output import print_json, print_json_list, say, tell, verdict
@@ -19,12 +20,22 @@ def recall(parser: ArgumentParser) -> Run:
     parser.add_argument("--as-of", metavar="TIME", help="answer as things stood then")
     where_option(parser)
     parser.add_argument("--context", action="store_true", help="print only the prompt-ready context")
+    parser.add_argument("--frame", metavar="ID", help="the current task's note, which may narrow the evidence")
+    frame_options(parser)
     store_options(parser, clearance=True)
 
     def run(args: Namespace) -> None:
         query = text_or_stdin(args.query)
-        with open_store(args) as store:
-            found = store.recall(query, k=args.k, budget=args.budget, as_of=args.as_of, where=args.where)
+        with open_store(args, **frame_settings(args)) as store:
+            found = store.recall(
+                query,
+                k=args.k,
+                budget=args.budget,
+                as_of=args.as_of,
+                where=args.where,
+                frame=args.frame,
+                **stakes(args),
+            )
         if args.json:
             print_json(found)
         elif args.context:

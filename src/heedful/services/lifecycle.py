@@ -92,6 +92,10 @@ def apply_links(scope: Scope, changes: Changes, revision: Revision, now: datetim
 
 def _end(scope: Scope, changes: Changes, latest: Revision, ending: Ending, now: datetime, by: str | None) -> Revision:
     if latest.ending and latest.ending.at <= ending.at:
+        # The first ending stands, but a new one is still an event, which undoes what was reconciled in between.
+        kind = EventKind(ending.how.value)
+        if not any((e.kind, e.by) == (kind, by) for e in events.of_note(changes.transaction, scope.own, latest.id)):
+            record(changes, latest, kind, ending.source, ending.at, now, by)
         return latest
     for revision in notes.revisions(changes.transaction, scope.own, latest.id):
         if revision.ending is None or revision.ending.at > ending.at:
