@@ -1,0 +1,138 @@
+"""Finds packet files, and parses JSON, YAML and CSV as people save them."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from heedful.evaluation import fields
+from heedful.model.errors import InputError
+
+BUNDLED = Path(__file__).parent / "bundled"
+MAX_BYTES = 20_000_000
+
+_SUFFIXES = (".json", ".yaml", ".yml", ".csv", ".tsv")
+_COLUMNS = (*fields.QUERY, *fields.TARGET, *fields.EXPECTED, *fields.SCENARIO_ID, *fields.KIND)
+_ROWS_ABOVE_HEADER = 20
+
+
+def locate(arguments: Sequence[str]) -> dict[str, Path]:
+    """Each packet by name. An argument is a file, a folder or a bundled packet's name; with none, all the bundled."""
+    paths = list(dict.fromkeys(path for one in arguments or [str(BUNDLED)] for path in _paths(one)))
+    stems = Counter(path.stem for path in paths)
+    return {path.stem if stems[path.stem] == 1 else str(path): path for path in paths}
+
+
+def _paths(argument: str) -> list[Path]:
+    path = Path(argument)
+    bundled = {one.stem: one for one in sorted(BUNDLED.glob("*.json"))}
+    try:
+        if path.is_dir():
+            found = sorted(one for one in path.iterdir() if one.suffix.lower() in _SUFFIXES and one.name[0] != ".")
+            if not found:
+                raise InputError(f"The folder {argument} has no JSON, YAML or CSV file. Name a packet.")
+            return found
+        if path.exists():
+            return [path]
+    except OSError as error:
+        raise InputError(f"Cannot read {argument[:200]}: {error.strerror}. Check the path.") from None
+    if argument not in bundled:
+        raise InputError(f"There is no file {argument}. Check the path, or name one of: {', '.join(bundled)}.")
+    return [bundled[argument]]
+
+
+def read_document(path: Path) -> Any:
+    with fields.within(str(path)):
+        text = _read_text(path)
+        suffix = path.suffix.lower()
+        try:
+            if suffix in (".csv", ".tsv"):
+                return _parse_table(text)
+            return json.loads(text) if suffix == ".json" else yaml.load(text, _PlainLoader)
+        except json.JSONDecodeError as error:
+            raise InputError(f"Line {error.lineno} is not valid JSON ({error.msg}). Correct it.") from None
+        except yaml.YAMLError as error:
+            # Its own message quotes the line, which may hold a secret.
+            mark = getattr(error, "problem_mark", None)
+            where = f"Line {mark.line + 1}" if mark else "It"
+            raise InputError(f"{where} is not valid YAML. Check the indents, and quote text with a colon.") from None
+        except RecursionError:
+            raise InputError("It nests too deeply to be a packet. Check that it is the right file.") from None
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError("It holds a number or a tagged value that cannot be read. Put that in quotes.") from None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"It cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"It is past the limit of {MAX_BYTES // 10**6} MB. Split it.")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        # What Excel and older editors on Windows write.
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError("It is not a text file. Save it as JSON, YAML or CSV, in UTF-8.")
+    if not text.strip():
+        raise InputError("It is empty. Add scenarios.")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+
+
+class _PlainLoader(yaml.SafeLoader):
+    """Keeps `no`, `0123`, `1:30` and dates as the text that their author meant."""
+
+    def plain(self, node: yaml.ScalarNode) -> object:
+        text = str(self.construct_scalar(node))
+        if re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d*[1-9]|\.0)?", text):
+            return json.loads(text)
+        return {"true": True, "false": False}.get(text.lower(), text)
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _PlainLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _PlainLoader.plain)
+
+
+def _parse_table(text: str) -> list[dict[str, str | None]]:
+    """A scenario for each row. The header is the first row that names a query and more, under any delimiter."""
+    lines = text.split("\n")
+    for place, line in enumerate(lines[:_ROWS_ABOVE_HEADER]):
+        for delimiter in ",;\t|":
+            header = [fields.identifier(cell.strip(' "')) for cell in line.split(delimiter)]
+            if set(header) & set(fields.QUERY) and sum(map(bool, header)) > 1:
+                return _rows("\n".join(lines[place + 1 :]), header, delimiter, place + 1)
+    raise InputError("It has no header row. Name the columns query, expected_action and target.")
+
+
+def _rows(body: str, header: list[str], delimiter: str, lines_above: int) -> list[dict[str, str | None]]:
+    if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+        raise InputError(f"Two columns are named {twice[0]}. Remove one.")
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
+    scenarios = []
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            line = f"line {lines_above + reader.line_num}"
+            if any(cells[len(header) :]):
+                raise InputError(f"On {line} there are more cells than columns. Quote text that holds {delimiter!r}.")
+            if any(cells) and list(map(fields.identifier, cells)) != header:
+                given = dict.fromkeys(header) | {name: cell or None for name, cell in zip(header, cells, strict=False)}
+                scenarios.append(given | {"id": fields.first(given, fields.SCENARIO_ID) or line})
+    except csv.Error as error:
+        raise InputError(
+            f"Line {lines_above + reader.line_num} is not valid CSV ({error}). Check its quotes."
+        ) from None
+    return scenarios
