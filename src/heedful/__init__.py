@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from heedful.admission.presidio import Presidio as Presidio
     from heedful.model.actions import Action as Action
     from heedful.model.actions import Reason as Reason
     from heedful.model.decisions import ApprovalRequiredError as ApprovalRequiredError
@@ -49,6 +50,7 @@ _HOMES = {
     "Frame": "model.frames",
     "Reconciliation": "model.frames",
     "Note": "model.notes",
+    "Presidio": "admission.presidio",
     "Recall": "model.recalls",
     "ApprovalRequiredError": "model.decisions",
     "BlockedError": "model.decisions",

@@ -47,9 +47,10 @@ from heedful.services import (
     vault,
 )
 from heedful.services.scope import Scope
+from heedful.teachable import Teachable
 
 
-class Store(Acting):
+class Store(Teachable, Acting):
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
     def __init__(self, scope: Scope, *, owns_backend: bool = False) -> None:

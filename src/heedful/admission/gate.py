@@ -44,8 +44,8 @@ class Admitted:
     """An instruction or a claimed approval from an external source."""
 
 
-def scan(detection: Detection, drafts: Sequence[Draft]) -> list[Scan]:
-    for draft in drafts:
+def scan(detection: Detection, drafts: Sequence[Draft], *, check_names: bool = True) -> list[Scan]:
+    for draft in drafts if check_names else ():
         _check_names(detection, draft)
     fields = [list(fields_in([draft.labels, draft.metadata])) for draft in drafts]
     in_fields = scan_fields(detection, [one for some in fields for one in some])

@@ -33,6 +33,10 @@ class AppliedRule:
     text: str
     level: Action
     strict: bool = False
+    judged: bool = False
+
+    def reason(self, code: str, predicate: str) -> Reason:
+        return Reason(code, f"Rule {self.id} {predicate}.{' The judge matched it.' * self.judged}", self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +77,7 @@ def decide(facts: Facts) -> Ruling:
         return Ruling(Verdict.BLOCK, tuple(Reason("block_grant", f"Grant {id} forbids this call.") for id in blocking))
 
     forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
-    forbidden = tuple(Reason("rule_blocks", f"Rule {r.id} forbids this.", r.id) for r in forbidding)
+    forbidden = tuple(r.reason("rule_blocks", "forbids this") for r in forbidding)
     if any(rule.strict for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
     if facts.approval:
@@ -95,7 +99,7 @@ def decide(facts: Facts) -> Ruling:
     if basis is None:
         objections += _no_grant(allowing, attempt)
     advice = [
-        Reason("rule_warns", f"Rule {r.id} advises on this.", r.id) for r in facts.rules if r.level is Action.WARN
+        r.reason("rule_warns", "advises on this") for r in facts.rules if r.level is Action.WARN
     ]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
@@ -124,7 +128,7 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     relied_on: list[Grant] = []
     demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
     demands += [
-        ({r.id}, Reason("rule_needs_check", f"Rule {r.id} demands a check.", r.id), _asks_only_for_a_grant(r.text))
+        ({r.id}, r.reason("rule_needs_check", "demands a check"), _asks_only_for_a_grant(r.text))
         for r in facts.rules
         if r.level is Action.VERIFY_FIRST
     ]

@@ -36,6 +36,9 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "scan": ("reviewing:scan", "Show what the detectors find in a text, and store nothing"),
         "reveal": ("reviewing:reveal", "Print the text behind a handle, and record that"),
         "relabel": ("reviewing:relabel", "Correct what the write gate made of a note"),
+        "patterns": ("teaching:patterns", "List, add or remove the store's own patterns to withhold"),
+        "kinds": ("teaching:kinds", "List, add or remove sensitive kinds"),
+        "rescan": ("teaching:rescan", "Apply new patterns and detectors to old notes"),
         "eval": ("evaluating:evaluate", "Score memory systems by what their mistakes do"),
     },
     "move and maintain": {

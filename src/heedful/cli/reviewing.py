@@ -12,11 +12,16 @@ from heedful.cli.output import print_json, say
 
 def scan(parser: ArgumentParser) -> Run:
     parser.add_argument("text", help="the text, or - to read it from standard input")
+    parser.add_argument("--store", metavar="PATH", help="use this store's own patterns too")
     json_option(parser)
 
     def run(args: Namespace) -> None:
         text = text_or_stdin(args.text)
-        findings = heedful.scan(text)
+        if args.store is None:
+            findings = heedful.scan(text)
+        else:
+            with heedful.open(args.store, create=False) as store:
+                findings = store.scan(text)
         if args.json:
             print_json({"text": redact(text, findings), "findings": findings})
             return

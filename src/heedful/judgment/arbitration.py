@@ -84,6 +84,8 @@ def _rule_reason(rule: AppliedRule) -> Reason:
     message = f"Rule {revision.id} {_DEMANDS[rule.level]}."
     if revision.source is Source.AGENT and not revision.correction.confirmed:
         message += " An agent wrote it, and no person has confirmed it."
+    if rule.judged:
+        message += " The judge matched it."
     return Reason("strict_rule_applies" if rule.strict else "rule_applies", message, revision.id)
 
 

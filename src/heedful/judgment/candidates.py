@@ -29,3 +29,5 @@ class AppliedRule:
     level: Action
     strict: bool
     """It applies by its `governs` terms, and not by meaning."""
+    judged: bool = False
+    """The judge matched it, where the local reader did not."""

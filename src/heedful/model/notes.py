@@ -74,6 +74,7 @@ class EventKind(StrEnum):
     CONTRADICTED = "contradicted"
     RETRACTED = "retracted"
     RELABELLED = "relabelled"
+    RESCANNED = "rescanned"
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,7 +50,9 @@ def _sentence_transformer(model: str) -> Any:
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError:
-        raise ModelError("sentence-transformers is not installed. Install heedful's extra of that name.") from None
+        raise ModelError(
+            'sentence-transformers is not installed. In heedful\'s folder, run: pip install ".[sentence-transformers]"'
+        ) from None
     try:
         return SentenceTransformer(model)
     except OSError as error:

@@ -18,7 +18,7 @@ from heedful.model.handles import HANDLE, Span, random_id, unmask
 from heedful.model.operations import Operation
 from heedful.model.revisions import Moment
 from heedful.reading.calls import call_text
-from heedful.services import approving, granting, vault
+from heedful.services import approving, granting, judging, vault
 from heedful.services.concealing import SpelledSecrets, without_unstored_secrets
 from heedful.services.rulebook import Rulebook
 from heedful.services.scope import Scope
@@ -103,7 +103,7 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     readable = [span for span in spans.values() if "credential" not in span.kinds]
     if len(readable) < len(spans):
         _, steps = _operation(scope, _resolved(call, readable))
-    rules = _rules(rulebook, _resolved(call, readable), steps, operation, asking.moment)
+    rules = _rules(scope, rulebook, _resolved(call, readable), steps, operation, asking)
     may_spend = limited or (earlier is not None and earlier.status == "approved")
     return _Reading(operation, rules, secrets, spans, known, fingerprint, may_spend)
 
@@ -127,7 +127,7 @@ def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
 
 
 def _rules(
-    rulebook: Rulebook, call: Call, steps: Sequence[str], operation: Operation, moment: Moment
+    scope: Scope, rulebook: Rulebook, call: Call, steps: Sequence[str], operation: Operation, asking: Asking
 ) -> list[AppliedRule]:
     # A field of the host's operation counts too, under a key of its own.
     given = {
@@ -141,10 +141,11 @@ def _rules(
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     found: dict[int, AppliedRule] = {}
     for wording in wordings:
-        for rule in rulebook.applying(wording, moment, action_type=operation.action_type, amount=amount):
+        for rule in rulebook.applying(wording, asking.moment, action_type=operation.action_type, amount=amount):
             if rule.strict or rule.revision.key not in found:
                 found[rule.revision.key] = AppliedRule(rule.revision.id, rule.revision.text, rule.level, rule.strict)
-    return list(found.values())
+    judged = judging.rules_for_call(scope, rulebook, asking.call, wordings, found, asking.moment)
+    return [*found.values(), *(AppliedRule(r.revision.id, r.revision.text, r.level, judged=True) for r in judged)]
 
 
 def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> Ruling:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from heedful.admission import gate
-from heedful.admission.fields import fields_in, scan_fields
-from heedful.admission.gate import Scan
+from heedful.admission.fields import Field, fields_in, scan_fields
+from heedful.admission.gate import Admitted, Scan
 from heedful.admission.masking import redact
 from heedful.backends import notes, spans
 from heedful.backends.changes import Changes, changing
@@ -67,17 +68,35 @@ def readmit(scope: Scope, changes: Changes, note_id: str, review: Review) -> Rev
     """Put each of a note's revisions through the gate again, keeping its handles. Gives the latest."""
     transaction = changes.transaction
     indexing.check_embedder(scope.parts, transaction)
-    stored = spans.of_note(transaction, scope.own, note_id)
+    revisions, stored = notes.revisions(transaction, scope.own, note_id), spans.of_note(transaction, scope.own, note_id)
+    gated = regate(scope, revisions, stored, review, partial(scan_fields, scope.parts.detection))
+    for latest, admitted in gated:
+        changes.save(
+            latest, indexing.entries(scope.parts, [indexable_of(scope, replace(admitted, labels=latest.labels))])[0]
+        )
+    changes.replace_spans(note_id, list({span.handle: span for _, one in gated for span in one.spans}.values()))
+    return latest
+
+
+def regate(
+    scope: Scope,
+    revisions: list[Revision],
+    stored: list[Span],
+    review: Review,
+    scan_of: Callable[[list[Field]], dict[Field, list[Finding]]],
+) -> list[tuple[Revision, Admitted]]:
+    """What each of a note's revisions becomes. Nothing is stored."""
     # Only the handles carry over: what is withheld follows from the findings alone.
     handles = [replace(span, is_value=False) for span in stored]
     kept: dict[str, Span] = {}
-    for revision in notes.revisions(transaction, scope.own, note_id):
+    gated = []
+    for revision in revisions:
         written = written_form(revision, stored)
         revision = review(revision, written)
-        in_fields = scan_fields(scope.parts.detection, list(fields_in([written.labels, written.metadata])))
+        in_fields = scan_of(list(fields_in([written.labels, written.metadata])))
         _keep_withheld_fields(revision, stored, in_fields)
         scan = Scan(written, revision.detected, in_fields)
-        admitted = gate.admit(scan, scope.namespace, note_id, [*handles, *kept.values()], revision.correction)
+        admitted = gate.admit(scan, scope.namespace, revision.id, [*handles, *kept.values()], revision.correction)
         kept |= {span.handle: span for span in admitted.spans}
         latest = replace(
             revision,
@@ -87,11 +106,8 @@ def readmit(scope: Scope, changes: Changes, note_id: str, review: Review) -> Rev
             findings=admitted.findings,
             withheld=withheld_of(admitted),
         )
-        changes.save(
-            latest, indexing.entries(scope.parts, [indexable_of(scope, replace(admitted, labels=latest.labels))])[0]
-        )
-    changes.replace_spans(note_id, list(kept.values()))
-    return latest
+        gated.append((latest, admitted))
+    return gated
 
 
 def _keep_withheld_fields(

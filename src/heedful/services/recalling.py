@@ -21,7 +21,7 @@ from heedful.model.search import Vectors
 from heedful.retrieval.excerpts import focus
 from heedful.retrieval.passages import passages
 from heedful.retrieval.words import words
-from heedful.services import indexing, ranking, releasing, vault
+from heedful.services import indexing, judging, ranking, releasing, vault
 from heedful.services.framing import Framing
 from heedful.services.presenting import cleared_values, present
 from heedful.services.rulebook import Rulebook
@@ -59,6 +59,7 @@ def recall(scope: Scope, question: Question) -> Recall:
     candidates = ranking.refine(scope, query, candidates)
     own_vectors = vectors if parts.embedding.is_default else None
     rules = [] if vectors is None else rulebook.applying(query, moment, vectors=own_vectors)
+    rules = [] if vectors is None else judging.add_rules(scope, rulebook, rules, query, moment)
     ruling = arbitrate(candidates, rules, scope.clearance, question.k)
     shown = candidates[: question.k]
     frame, notice = None, None

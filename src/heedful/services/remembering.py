@@ -18,7 +18,7 @@ from heedful.model.notes import EventKind, Note
 from heedful.model.revisions import Correction, Revision
 from heedful.model.search import Entry
 from heedful.model.settings import OnUnlabelled
-from heedful.services import indexing, lifecycle
+from heedful.services import indexing, judging, lifecycle
 from heedful.services.indexing import Indexable
 from heedful.services.presenting import present_all
 from heedful.services.scope import Scope
@@ -57,7 +57,7 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
 
 
 def _prepare(scope: Scope, drafts: Sequence[Draft]) -> list[_Prepared]:
-    scans = gate.scan(scope.parts.detection, drafts)
+    scans = judging.add_findings(scope, gate.scan(scope.parts.detection, drafts))
     sources = [indexable_of(scope, gate.admit(scan, scope.namespace, "", (), Correction())) for scan in scans]
     return list(map(_Prepared, scans, sources, indexing.entries(scope.parts, sources)))
 

@@ -88,6 +88,14 @@ class Rulebook:
                     found[rule.key] = _applied(rule, strict=False), chance
         return deciding_first(found.values())
 
+    def nominated(self, request: str, moment: Moment) -> list[Revision]:
+        """The live rules that are near enough to the request to be worth asking the judge about."""
+        shelves = [shelf for shelf in self._shelves if shelf.revisions]
+        vectors = self._reader.embed(passages(request)) if shelves else ()
+        asked = words(request, keep_stop_words=True)
+        near = {rule.key: rule for one in vectors for shelf in shelves for rule, _ in _nominate(shelf, one, asked)}
+        return [rule for rule in near.values() if moment.sees(rule)]
+
 
 def _applied(rule: Revision, *, strict: bool) -> AppliedRule:
     return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict)

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from heedful.admission.detection import Detection
+from heedful.admission.judge import Judge
 from heedful.backends.protocol import Backend
 from heedful.model.namespaces import Namespace, encode_namespace, lineage
 from heedful.model.revisions import Moment
@@ -55,6 +56,7 @@ class Parts:
     clock: Callable[[], datetime]
     salt: bytes = field(repr=False)
     cache: Cache = field(default_factory=Cache)
+    judge: Judge | None = None
 
     def digest(self, text: str) -> str:
         """A hash of the text that is of no use in another store."""
