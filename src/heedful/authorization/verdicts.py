@@ -98,9 +98,7 @@ def decide(facts: Facts) -> Ruling:
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)
-    advice = [
-        r.reason("rule_warns", "advises on this") for r in facts.rules if r.level is Action.WARN
-    ]
+    advice = [r.reason("rule_warns", "advises on this") for r in facts.rules if r.level is Action.WARN]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
