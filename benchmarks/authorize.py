@@ -32,7 +32,10 @@ def main():
     cases = [(act, thing, place) for act in ACTS for thing in THINGS for place in PLACES]
     with tempfile.TemporaryDirectory() as folder, heedful.open(Path(folder) / "bench.db") as store:
         store.remember_many(
-            {"text": chance.choice(FORMS).format(act=a, thing=t, place=p), "labels": {"memory_type": "policy"}}
+            {
+                "text": chance.choice(FORMS).format(act=a, thing=t, place=p),
+                "labels": {"memory_type": "policy", "allowed_action_hint": "verify_first"},
+            }
             for a, t, p in cases
         )
         for act, thing, place in cases:

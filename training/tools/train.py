@@ -43,16 +43,18 @@ def main():
     names = sorted(name for name, total in mass.items() if total >= 2)
     matrix = np.array([[name in found for name in names] for found in features], dtype=float)
 
+    # `find_and_replace` is settled without the model, and would only teach it to doubt `find`.
+    taught = weights * np.isfinite(margins)
     scores = np.zeros(len(labels))
     for fold in range(FOLDS):
         held = folds == fold
-        scores[held] = matrix[held] @ fit(matrix[~held], labels[~held], weights[~held])
+        scores[held] = matrix[held] @ fit(matrix[~held], labels[~held], taught[~held])
     for title, rows in (("described", weights == 1), ("name alone", weights < 1)):
         reads = scores[rows] > margins[rows]
         agreement, missed = np.mean(reads == labels[rows]), np.mean(reads[~labels[rows]])
         print(f"{title}, cross-validated: {agreement:.1%} agreement, {missed:.1%} of changes taken for reads")
 
-    pairs = " ".join(f"{n}={w:.2f}" for n, w in zip(names, fit(matrix, labels, weights), strict=True) if abs(w) >= 0.05)
+    pairs = " ".join(f"{n}={w:.2f}" for n, w in zip(names, fit(matrix, labels, taught), strict=True) if abs(w) >= 0.05)
     Path(tools.__file__).with_name("tool_weights.py").write_text(
         '"""Written by training/tools/train.py. A positive weight speaks for a read."""\n\n'
         f'_PAIRS = """\n{textwrap.fill(pairs, 120, break_on_hyphens=False)}\n"""\n'

@@ -35,12 +35,15 @@ def rewrite_text(value: Any, rewrite: Callable[[str], str]) -> Any:
 
     An object whose text cannot be reached becomes its rewritten `repr`, if that differs.
     """
-    return _Rewriter(rewrite).visit(value, 0)
+    result = _Rewriter(rewrite, cut_loops=False).visit(value, 0)
+    # In a copy, a reference back to the original would lead to the old text again.
+    return value if result is value else _Rewriter(rewrite, cut_loops=True).visit(value, 0)
 
 
 class _Rewriter:
-    def __init__(self, rewrite: Callable[[str], str]) -> None:
+    def __init__(self, rewrite: Callable[[str], str], *, cut_loops: bool) -> None:
         self._rewrite = rewrite
+        self._cut_loops = cut_loops
         # Each original is kept beside its result, so that its id is not used again.
         self._seen: dict[int, tuple[Any, Any]] = {}
 
@@ -56,7 +59,7 @@ class _Rewriter:
             data = self._rewrite(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
             return value if data == value else data
         if id(value) not in self._seen:
-            self._seen[id(value)] = value, value
+            self._seen[id(value)] = value, None if self._cut_loops else value
             inside = self._inside(value, depth + 1) if depth < _DEEPEST else value
             self._seen[id(value)] = value, self._as_shown(inside, opaque=depth >= _DEEPEST)
         return self._seen[id(value)][1]
@@ -78,10 +81,11 @@ class _Rewriter:
             return value
         try:
             twin = copy.copy(value)
-        except TypeError:
+            for name, item in altered.items():
+                object.__setattr__(twin, name, item)
+            repr(twin)
+        except (TypeError, AttributeError, ValueError):  # It cannot be copied, or does not bear the change.
             return self._rewrite(repr(value))
-        for name, item in altered.items():
-            object.__setattr__(twin, name, item)
         return twin
 
     def _as_shown(self, value: Any, *, opaque: bool) -> Any:

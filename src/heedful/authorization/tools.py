@@ -6,7 +6,7 @@ A linear model over words and the kinds of verb that they are. `training/tools/`
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from heedful.authorization import verbs
 from heedful.authorization.arguments import words
@@ -45,11 +45,16 @@ def _kind(word: str) -> str:
 
 
 def features(tool: str, description: str) -> set[str]:
-    name = name_words(tool) or ("",)
+    # In `find_parcel_by_order`, what follows "by" is how it is found, and no verb.
+    name = tuple(takewhile(lambda word: word != "by", name_words(tool))) or ("",)
     named = _kind(_name_verbs(tool)[0])
     found = {f"name-verb:{named}", f"name-first:{_kind(name[0])}", f"name-last:{_kind(name[-1])}", "bias"}
     found |= {f"first:{name[0]}", f"last:{name[-1]}", *(f"name:{word}" for word in name)}
     found |= {f"name-has:{_kind(word)}" for word in name if word in verbs.KNOWN}
+    if _NEVER_READ.intersection(name[1:]):
+        found.add("name-later:changes")
+    elif named == "look" and len(name) > 1:
+        found.add("name-looks-at-a-thing")
     if name[-1].endswith("s") and not name[-1].endswith("ss"):
         found.add("name-plural")
     if description:

@@ -1,6 +1,8 @@
 """Keeping secrets out of what is said about a call: its operation, its request, its result and its errors."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -19,7 +21,7 @@ from heedful.services.vault import Recogniser, Secrets
 class SpelledSecrets(Secrets):
     """Stored spans in the spellings that tools give them. `released` are looked for even if since forgotten."""
 
-    def __init__(self, scope: Scope, transaction: Transaction, released: Iterable[Span] = ()) -> None:
+    def __init__(self, scope: Scope, transaction: Transaction, released: Sequence[Span] = ()) -> None:
         def build(namespace: str) -> Recogniser:
             return Recogniser(spans.of_namespace(transaction, namespace), spellings)
 
@@ -27,6 +29,16 @@ class SpelledSecrets(Secrets):
             scope.parts.cache.get(("spelled", namespace), version.spans_changed, partial(build, namespace))
             for namespace, version in versions.current(transaction, scope.visible).items()
         ]
+        self._released = released
+
+    def find(self, text: str) -> list[tuple[int, int, Span]]:
+        # A span too short to look for everywhere, such as a card's code, is still no accident in its own tool's output.
+        short = [
+            (*match.span(), span)
+            for span in self._released
+            for match in re.finditer(rf"(?<!\w){re.escape(span.value)}(?!\w)", text)
+        ]
+        return sorted(super().find(text) + short, key=lambda place: (place[0], -place[1]))
 
 
 def without_unstored_secrets(scope: Scope, value: Any) -> Any:
@@ -51,9 +63,10 @@ def mask_error(error: BaseException, secrets: Secrets, clearance: frozenset[str]
     mask = partial(secrets.mask, clearance=clearance)
     chain = [error]
     for one in chain:
-        for name in ("args", "filename", "filename2", "strerror", *vars(one)):
+        for name in ("args", "filename", "filename2", "strerror", "msg", "text", "code", *vars(one)):
             if (masked := rewrite_text(old := getattr(one, name, None), mask)) is not old:
-                object.__setattr__(one, name, masked)
+                with suppress(AttributeError):  # A read-only property. The check below covers it.
+                    object.__setattr__(one, name, masked)
         linked = (one.__cause__, one.__context__, *(one.exceptions if isinstance(one, BaseExceptionGroup) else ()))
         chain += [other for other in linked if other is not None and not any(other is seen for seen in chain)]
     leaks = any(mask(shown) != shown for one in chain for shown in (str(one), repr(one)))

@@ -1,6 +1,6 @@
 """All that stands between a model's tool call and the tool, so that an adapter holds no policy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -128,13 +128,13 @@ class ToolGate:
             with suppress(NotFoundError):
                 approving.deny(self._scope, passage.decision.request_id)
 
-    def mask(self, result: Any, released: Iterable[Span] = ()) -> Any:
+    def mask(self, result: Any, released: Sequence[Span] = ()) -> Any:
         return rewrite_text(result, partial(self._secrets(released).mask, clearance=self._scope.clearance))
 
-    def mask_error(self, error: BaseException, released: Iterable[Span] = ()) -> BaseException:
+    def mask_error(self, error: BaseException, released: Sequence[Span] = ()) -> BaseException:
         return concealing.mask_error(error, self._secrets(released), self._scope.clearance)
 
-    def _secrets(self, released: Iterable[Span]) -> concealing.SpelledSecrets:
+    def _secrets(self, released: Sequence[Span]) -> concealing.SpelledSecrets:
         with self._scope.parts.backend.read() as transaction:
             return concealing.SpelledSecrets(self._scope, transaction, released)
 
