@@ -48,8 +48,10 @@ def evaluate(parser: ArgumentParser) -> Run:
 
 
 def _run(args: Namespace) -> int:
+    from heedful.cli.evaluating_frames import show_frames
     from heedful.cli.scoreboard import show_results
     from heedful.evaluation import files, gates
+    from heedful.evaluation.frames import evaluate_frames, is_about_frames
     from heedful.evaluation.records import as_record
     from heedful.evaluation.running import totals
 
@@ -58,20 +60,26 @@ def _run(args: Namespace) -> int:
     if args.html:
         _check_destination(args.html)
     documents = {name: files.read_document(path) for name, path in paths.items()}
-    results = _score(documents, args)
+    on_frames = {paths[name]: documents.pop(name) for name in paths if is_about_frames(documents[name])}
+    if args.html and not documents:
+        raise InputError("--html reports on packets, and these are frame fixtures. Use --json.")
+    frames = evaluate_frames(on_frames) if on_frames else None
+    results = _score(documents, args) if documents else []
     summed = totals(results)
 
     if args.json:
         records = [as_record(result, details=args.details) for result in results]
-        print_json({"results": records, "totals": [as_record(total) for total in summed]})
-    else:
+        print_json({"results": records, "totals": [as_record(total) for total in summed], "frames": frames})
+    elif results:
         show_results(results, summed, each_packet=bool(args.packets), details=args.details)
+    if frames and not args.json:
+        show_frames(frames)
     if args.html:
         _write_report(args.html, results)
 
     gated = [total for total in summed if args.strategy or total.strategy == "heedful"]
     problems = [f"{total.strategy} crashed {total.crashed}" for total in summed if total.crashed]
-    problems += gates.breaches(limits, gated)
+    problems += gates.breaches(limits, gated, [frames.failed] if frames else [])
     for problem in problems:
         tell(problem)
     return _FAILED if problems else 0

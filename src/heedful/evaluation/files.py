@@ -112,7 +112,8 @@ def _parse_table(text: str) -> list[dict[str, str | None]]:
     for place, line in enumerate(lines[:_ROWS_ABOVE_HEADER]):
         for delimiter in ",;\t|":
             header = [fields.identifier(cell.strip(' "')) for cell in line.split(delimiter)]
-            if set(header) & set(fields.QUERY) and sum(map(bool, header)) > 1:
+            of_scores = {"reader", "condition"} <= set(header)
+            if of_scores or (set(header) & set(fields.QUERY) and sum(map(bool, header)) > 1):
                 return _rows("\n".join(lines[place + 1 :]), header, delimiter, place + 1)
     raise InputError("It has no header row. Name the columns query, expected_action and target.")
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from heedful.store import Store
 _PREFIX = "commit-"
 _LONGEST_MESSAGE = 4_000
 _BATCH = 100
+_WRITINGS = (EventKind.WRITTEN, EventKind.UPDATED)
 _ENDINGS = (EventKind.SUPERSEDED, EventKind.RETRACTED)
 
 _Named = list[tuple[Note, Relationship]]
@@ -62,7 +64,9 @@ def reconcile_commits(
         # A commit that was recorded before its task was remembered moves to that task's project.
         if before is None or (named[commit] and note_id not in linked and before.project != home and live):
             undone = [other for other in map(_note_id, commit.reverts) if other in present and other != note_id]
-            records.append(_record(commit, home, before.source if before else source, undone))
+            # A revert must come after the links that it undoes, and git's dates are whole seconds.
+            at = max([commit.at, *(one.at + datetime.resolution for one in known if one.a in undone)])
+            records.append(_record(commit, at, home, before.source if before else source, undone))
             present.add(note_id)
     _remember(store, records, progress)
 
@@ -86,12 +90,12 @@ def _project_of(named: _Named) -> str | None:
     return next((task.project or MAIN_PROJECT for task in worked_on), None)
 
 
-def _record(commit: Commit, project: str, source: str, undone: Sequence[str]) -> dict[str, Any]:
+def _record(commit: Commit, at: datetime, project: str, source: str, undone: Sequence[str]) -> dict[str, Any]:
     subject, _, body = _shortened(commit.message).partition("\n")
     return {
         "id": _note_id(commit.sha),
         "text": f"{subject} (commit {commit.sha[:7]})\n{body}".strip(),
-        "at": commit.at,
+        "at": at,
         "project": project,
         "source": source,
         # As a turn of talk, an imperative subject is not taken for a rule.
@@ -119,10 +123,10 @@ def _remember(store: Store, records: Sequence[dict[str, Any]], progress: Callabl
 
 def _relate(store: Store, commit: Commit, task: Note, relationship: Relationship, authority: str) -> Reconciliation:
     note_id = _note_id(commit.sha)
-    at = max(commit.at, min(event.at for event in store.history(task.id) if event.by is None))
+    pasts = store.history(note_id), store.history(task.id)
+    at = max(min(event.at for event in past if event.kind in _WRITINGS) for past in pasts)
     # The gate overlooks what ended before a reconciliation's date, so such a link must vouch for nothing.
-    endings = (event for one in (note_id, task.id) for event in store.history(one))
-    if any(event.kind in _ENDINGS and event.at <= at for event in endings):
+    if any(event.kind in _ENDINGS and event.at <= at for past in pasts for event in past):
         relationship = Relationship.CORRESPONDENCE
     return store.reconcile(note_id, task.id, relationship, authority=authority, at=at, id=_link_id(commit, task))
 

@@ -34,6 +34,9 @@ def contenders(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The best evidence and what is close to it. Rules take no place here, so a new rule pushes nothing out."""
     facts = [one for one in candidates if one.revision.level is None and not one.outdated_by and one.score >= _RELATED]
     close = [one for one in facts if one.score >= _CLOSE * facts[0].score][:_MOST_CONTENDERS]
+    # What a soft frame puts first is read first, so it is weighed too.
+    if (lead := next((one for one in facts if one.promoted), None)) and all(one is not lead for one in close):
+        close.append(lead)
     # A rule may hold a secret too. It then counts as evidence, beside the others.
     bar = max(_RELATED, _CLOSE * facts[0].score if facts else 0)
     return close + [one for one in candidates if one.revision.level and one.score >= bar]

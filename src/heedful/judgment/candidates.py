@@ -21,6 +21,8 @@ class Candidate:
     outdated_by: str | None = None
     disputed_by: str | None = None
     """Another note on the same fact, where the later of the two comes from a lower source."""
+    promoted: bool = False
+    """A soft frame shows it ahead of notes that score higher."""
 
 
 @dataclass(frozen=True, slots=True)

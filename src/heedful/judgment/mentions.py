@@ -16,8 +16,9 @@ _TITLED = re.compile(
     rf"\W{{0,3}}?(?:(?i:{_NOUN})\b[:\s]{{0,3}}[\[(]?({_TICKET})\b|({_TICKET})(?:[:\])]|\s[-–—]\s))",
 )
 _ANY_TICKET = re.compile(rf"(?<![\w-]){_TICKET}(?![\w-])")
+_BRANCH_TICKET = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9]*-\d+(?=-[A-Za-z])")
 
-_CLOSES = r"(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?|finish(?:e[sd]|ing)?)"
+_CLOSES = r"(?:(?:clos|resolv|complet)(?:e[sd]?|ing)|(?:fix|finish)(?:e[sd]|ing)?|implement(?:s|ed|ing)?)"
 _BEFORE_NAME = rf"\b[:\s]{{0,9}}(?:the )?(?:{_NOUN}s?[:\s]{{0,3}})?[\[(`'\"]?\Z"
 _CLOSING = re.compile(rf"\b{_CLOSES}{_BEFORE_NAME}", re.IGNORECASE)
 _IN_PASSING = re.compile(
@@ -75,9 +76,7 @@ class Tasks:
             return notes
         # A branch's name, as in "Merge branch 'feature/PAY-12-retries'". In owner/repo#12 the ticket is another's.
         parts = re.split("[/:]", name)
-        inner = (
-            [*parts, *re.findall(r"(?<![\w-])[A-Za-z][A-Za-z0-9]*-\d+(?=-[A-Za-z])", name)] if "#" not in name else []
-        )
+        inner = [] if "#" in name else [*parts, *_BRANCH_TICKET.findall(name)]
         return [note for part in inner if part and part != name for note in self._called(part, "")]
 
 
@@ -90,6 +89,6 @@ def _relationship(lead: str) -> Relationship:
 def _ticket_of(note: Note) -> str | None:
     if titled := _TITLED.match(note.text):
         return titled[1] or titled[2]
-    if re.fullmatch(_NOUN, word(note.labels, "memory_type") or "") and (first := _ANY_TICKET.search(note.text)):
+    if re.fullmatch(_NOUN, word(note.labels, "memory_type")) and (first := _ANY_TICKET.search(note.text)):
         return first[0]
     return None

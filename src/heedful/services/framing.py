@@ -1,7 +1,7 @@
 """A frame, read from the store: what the gate makes of it, which notes are in it, and how it came to be so."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from heedful.backends import events, notes, reconciliations
@@ -72,6 +72,12 @@ class Framing:
             return among if frame.action.gives_evidence else ()
         inside = notes.keys_of_project(transaction, self._scope.visible, frame.project) | self._reconciled
         return inside if among is None else inside.intersection(among)
+
+    def promote(self, candidates: Sequence[Candidate], k: int) -> list[Candidate]:
+        """Mark those that `reorder` will move up, for arbitration to weigh."""
+        if self.gated.frame.action is not FrameAction.SOFT_FRAME:
+            return list(candidates)
+        return [replace(one, promoted=place < k and self._holds(one.revision)) for place, one in enumerate(candidates)]
 
     def reorder(self, shown: Sequence[Candidate]) -> list[Candidate]:
         """A soft frame works on what the query chose, so that its own notes can crowd nothing out of `k`."""

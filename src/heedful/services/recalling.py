@@ -56,7 +56,7 @@ def recall(scope: Scope, question: Question) -> Recall:
         rulebook = Rulebook(scope, transaction)
 
     # The models run with no transaction open, so that a recall holds up no other thread.
-    candidates = ranking.refine(scope, query, candidates)
+    candidates = ranking.refine(scope, query, framing.promote(candidates, question.k) if framing else candidates)
     own_vectors = vectors if parts.embedding.is_default else None
     rules = [] if vectors is None else rulebook.applying(query, moment, vectors=own_vectors)
     rules = [] if vectors is None else judging.add_rules(scope, rulebook, rules, query, moment)
