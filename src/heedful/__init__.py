@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from heedful.integrations.asynchronous import AsyncStore as AsyncStore
+    from heedful.integrations.asynchronous import open_async as open_async
     from heedful.admission.presidio import Presidio as Presidio
     from heedful.model.actions import Action as Action
     from heedful.model.actions import Reason as Reason
@@ -65,6 +67,8 @@ _HOMES = {
     "open": "opening",
     "scan": "opening",
     "Store": "store",
+    "AsyncStore": "integrations.asynchronous",
+    "open_async": "integrations.asynchronous",
 }
 
 

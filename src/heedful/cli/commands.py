@@ -47,7 +47,9 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "check": ("upkeep:check", "Look for damage in the whole store"),
         "reindex": ("reindexing:reindex", "Embed every note again, with another embedder"),
     },
-    "connect": {},
+    "connect": {
+        "mcp": ("mcp:mcp", "Serve memory tools to an MCP client, over standard input and output"),
+    },
 }
 
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}

@@ -27,3 +27,10 @@ class ModelError(HeedfulError):
 
 class EmbedderMismatchError(ModelError):
     """The store was indexed with another embedder."""
+
+
+class MissingExtraError(HeedfulError, ImportError):
+    """An optional part of heedful is not installed."""
+
+    def __init__(self, what: str, extra: str) -> None:
+        super().__init__(f'{what} needs the {extra} extra. In your clone of heedful, run: pip install ".[{extra}]"')

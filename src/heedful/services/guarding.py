@@ -119,12 +119,14 @@ def _masked(passage: Passage, run: Callable[[], Any]) -> Any:
 
 
 async def _masked_async(passage: Passage, run: Callable[[], Awaitable[Any]]) -> Any:
+    from asyncio import to_thread
+
     try:
         result = await run()
     except (Exception, SystemExit) as error:
-        failure = passage.mask_error(error)
+        failure = await to_thread(passage.mask_error, error)
     else:
-        return _masked_result(passage, result)
+        return await to_thread(_masked_result, passage, result)
     raise failure
 
 

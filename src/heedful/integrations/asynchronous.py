@@ -1,0 +1,133 @@
+"""The store for asyncio. Each call is the store's own, run on a worker thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+from functools import partial, wraps
+from itertools import islice
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from heedful import opening
+from heedful.model.errors import InputError
+from heedful.store import Store
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+_PAGE = 200
+
+
+def _awaitable(
+    method: Callable[Concatenate[Store, _Parameters], _Result],
+) -> Callable[Concatenate[AsyncStore, _Parameters], Coroutine[Any, Any, _Result]]:
+    @wraps(method)
+    async def call(self: AsyncStore, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+
+    return call
+
+
+def _iterable(
+    method: Callable[Concatenate[Store, _Parameters], Iterator[_Result]],
+) -> Callable[Concatenate[AsyncStore, _Parameters], AsyncIterator[_Result]]:
+    @wraps(method)
+    async def iterate(
+        self: AsyncStore, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs
+    ) -> AsyncIterator[_Result]:
+        items = await asyncio.to_thread(method, self.sync, *args, **kwargs)
+        while page := await asyncio.to_thread(lambda: list(islice(items, _PAGE))):
+            for item in page:
+                yield item
+
+    return iterate
+
+
+class AsyncStore:
+    """A `Store` whose calls are awaited. Get one from `heedful.open_async`, or wrap a store that is open."""
+
+    def __init__(self, store: Store) -> None:
+        if not isinstance(store, Store):
+            raise InputError("AsyncStore wraps an open store. To open one by its path, use heedful.open_async.")
+        self.sync = store
+        # These only build a wrapper, and a guarded async tool already waits on a worker thread.
+        self.guard = store.guard
+        self.gate = store.gate
+
+    def __repr__(self) -> str:
+        return f"<heedful.AsyncStore of {self.sync!r}>"
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def namespace(self, name: str | Sequence[str], *, clearance: Iterable[str] | None = None) -> AsyncStore:
+        """The same store in another namespace, named in full. It is not awaited."""
+        return AsyncStore(self.sync.namespace(name, clearance=clearance))
+
+    close = _awaitable(Store.close)
+    remember = _awaitable(Store.remember)
+    remember_many = _awaitable(Store.remember_many)
+    remember_messages = _awaitable(Store.remember_messages)
+    recall = _awaitable(Store.recall)
+    get = _awaitable(Store.get)
+    list = _iterable(Store.list)
+    history = _awaitable(Store.history)
+    retract = _awaitable(Store.retract)
+    forget = _awaitable(Store.forget)
+    reconcile = _awaitable(Store.reconcile)
+    reconciliations = _awaitable(Store.reconciliations)
+    frame = _awaitable(Store.frame)
+    reveal = _awaitable(Store.reveal)
+    relabel = _awaitable(Store.relabel)
+    authorize = _awaitable(Store.authorize)
+    grant = _awaitable(Store.grant)
+    revoke = _awaitable(Store.revoke)
+    grants = _awaitable(Store.grants)
+    pending = _awaitable(Store.pending)
+    approve = _awaitable(Store.approve)
+    deny = _awaitable(Store.deny)
+    log = _awaitable(Store.log)
+    kinds = _awaitable(Store.kinds)
+    add_kind = _awaitable(Store.add_kind)
+    remove_kind = _awaitable(Store.remove_kind)
+    patterns = _awaitable(Store.patterns)
+    add_pattern = _awaitable(Store.add_pattern)
+    remove_pattern = _awaitable(Store.remove_pattern)
+    scan = _awaitable(Store.scan)
+    rescan = _awaitable(Store.rescan)
+    reindex = _awaitable(Store.reindex)
+    copy = _awaitable(Store.copy)
+    backup = _awaitable(Store.backup)
+    check = _awaitable(Store.check)
+
+
+class Opening:
+    """A store that is about to be opened: await it, or use it in `async with`."""
+
+    def __init__(self, open_store: Callable[[], Store]) -> None:
+        self._open_store = open_store
+
+    def __await__(self) -> Generator[Any, None, AsyncStore]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> AsyncStore:
+        self._store = AsyncStore(await asyncio.to_thread(self._open_store))
+        return self._store
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._store.close()
+
+
+def _deferred(open_store: Callable[_Parameters, Store]) -> Callable[_Parameters, Opening]:
+    @wraps(open_store, assigned=())
+    def open_async(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Opening:
+        """`heedful.open` for asyncio, with the same arguments: `async with heedful.open_async(...) as store`."""
+        return Opening(partial(open_store, *args, **kwargs))
+
+    return open_async
+
+
+open_async = _deferred(opening.open)
