@@ -46,7 +46,7 @@ def check(expression: str) -> None:
     try:
         compiled = _compile(expression)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        cause = f"{error.msg} at position {error.pos}" if isinstance(error, regex.error) else type(error).__name__
+        cause = error if isinstance(error, regex.error) else type(error).__name__
         raise InputError(
             f"The pattern is not a regular expression ({cause}). Put a backslash before a sign that is meant literally."
         ) from None

@@ -98,9 +98,10 @@ def _offline_analyzer(model: str | None) -> Any:
 
 def _pipeline(model: str | None) -> Any:
     import spacy
+    from spacy.language import Language
 
     if model is None:
-        spacy.Language.component("heedful_lemmas", func=_words_as_lemmas)
+        Language.component("heedful_lemmas", func=_words_as_lemmas)
         pipeline = spacy.blank("en")
         pipeline.add_pipe("heedful_lemmas")
         return pipeline

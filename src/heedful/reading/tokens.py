@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,10 +66,9 @@ class Tokenizer:
 
         try:
             editable = tokenizers.Tokenizer.from_file(str(path))
-            editable.padding = editable.truncation = None
-            self._compiled = editable.compile()
-        except (OSError, ValueError) as error:
+        except Exception as error:  # Before 1.0, the library raises the base class.
             raise ModelError(f"{path} is damaged or is not a tokenizer. Delete it. {HOW_TO_GET}") from error
+        self._encode = _encoder(editable)
 
     def published(self, text: str) -> list[int]:
         """The ids that the published model is given for this text."""
@@ -88,7 +90,18 @@ class Tokenizer:
         return Tokens(ids, shapes, numbers, starts, ends)
 
     def _pieces(self, text: str) -> list[int]:
-        return list(self._compiled.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+        return list(self._encode(text, add_special_tokens=False).ids)
+
+
+def _encoder(editable: Any) -> Callable[..., Any]:
+    """With no padding or truncation, and "[SEP]" in a text as plain words. transformers holds tokenizers below 1.0."""
+    if hasattr(editable, "compile"):
+        editable.padding = editable.truncation = None
+        return partial(editable.compile().encode, encode_special_tokens=True)
+    editable.no_padding()
+    editable.no_truncation()
+    editable.encode_special_tokens = True
+    return partial(editable.encode)
 
 
 def _shape(word: str, *, joined: bool) -> int:
