@@ -34,6 +34,7 @@ from heedful.model.notes import Event, Note, Source, Status
 from heedful.model.recalls import Recall
 from heedful.model.times import When, to_utc
 from heedful.model.upkeep import Check, Copy
+from heedful.portable import Portable
 from heedful.services import (
     browsing,
     correcting,
@@ -50,7 +51,7 @@ from heedful.services.scope import Scope
 from heedful.teachable import Teachable
 
 
-class Store(Teachable, Acting):
+class Store(Portable, Teachable, Acting):
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
     def __init__(self, scope: Scope, *, owns_backend: bool = False) -> None:

@@ -46,7 +46,7 @@ class Admitted:
 
 def scan(detection: Detection, drafts: Sequence[Draft], *, check_names: bool = True) -> list[Scan]:
     for draft in drafts if check_names else ():
-        _check_names(detection, draft)
+        refuse_secret_names(detection, draft)
     fields = [list(fields_in([draft.labels, draft.metadata])) for draft in drafts]
     in_fields = scan_fields(detection, [one for some in fields for one in some])
     detected = detection.find([draft.text for draft in drafts])
@@ -56,7 +56,7 @@ def scan(detection: Detection, drafts: Sequence[Draft], *, check_names: bool = T
     ]
 
 
-def _check_names(detection: Detection, draft: Draft) -> None:
+def refuse_secret_names(detection: Detection, draft: Draft) -> None:
     for name in filter(None, (draft.id, draft.thread, draft.project, *draft.supersedes, *draft.contradicts)):
         # Long numeric ids pass a card's checksum one time in ten, so only credentials are refused.
         if len(name) > 15 and any(finding.kind == "credential" for finding in detection.find_shapes(name)):

@@ -79,6 +79,7 @@ class Changes:
                 "INSERT INTO erased (key, namespace, changed) VALUES (?, ?, ?)",
                 (revision.key, self.namespace, self.stamp),
             )
+        self.transaction.execute("DELETE FROM imports WHERE ordinal = ?", (revisions[0].ordinal,))
         events.delete(self.transaction, self.namespace, revisions[0].id)
         reconciliations.delete_of_note(self.transaction, self.namespace, revisions[0].id)
         self.replace_spans(revisions[0].id, [])

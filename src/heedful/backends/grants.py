@@ -97,5 +97,24 @@ def spend(transaction: Transaction, grant: Grant, amount: float | None, now: dat
         )
 
 
+def exists(transaction: Transaction, id: str) -> bool:
+    """In any namespace."""
+    return bool(transaction.execute("SELECT 1 FROM grants WHERE id = ?", (id,)))
+
+
+def spends(transaction: Transaction, id: str) -> list[tuple[datetime, str]]:
+    rows = transaction.execute("SELECT at, amount FROM spends WHERE grant_id = ? ORDER BY at, amount", (id,))
+    return [(from_micros(at), amount) for at, amount in rows]
+
+
+def restore(transaction: Transaction, namespace: str, grant: Grant, spent: Sequence[tuple[datetime, str]]) -> None:
+    """Add a grant with all that has been used of it."""
+    add(transaction, namespace, grant)
+    sql = "UPDATE grants SET used = ?, revoked_at = ? WHERE id = ?"
+    transaction.execute(sql, (grant.used, optional_micros(grant.revoked_at), grant.id))
+    sql = "INSERT INTO spends (namespace, grant_id, at, amount) VALUES (?, ?, ?, ?)"
+    transaction.execute_many(sql, [(namespace, grant.id, to_micros(at), amount) for at, amount in spent])
+
+
 def _period_start(grant: Grant, now: datetime) -> int:
     return -(2**62) if grant.period is None else to_micros(now) - round(grant.period * 1_000_000)

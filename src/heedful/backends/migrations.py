@@ -65,6 +65,13 @@ CREATE TABLE reconciliations (
 CREATE INDEX reconciliations_by_a ON reconciliations (a_home, a);
 CREATE INDEX reconciliations_by_b ON reconciliations (b_home, b);
 
+CREATE TABLE imports (
+    namespace {text} NOT NULL, ordinal {integer} NOT NULL, target {text} NOT NULL, path {text} NOT NULL,
+    digest {text} NOT NULL, form {text} NOT NULL, removed {integer} NOT NULL, PRIMARY KEY (ordinal, target, path)
+);
+CREATE INDEX imports_by_digest ON imports (namespace, digest);
+CREATE INDEX imports_by_path ON imports (target, path, ordinal);
+
 CREATE TABLE trail (
     seq {key}, namespace {text} NOT NULL, at {integer} NOT NULL, event {text} NOT NULL, subject {text},
     actor {text}, outcome {text}, detail {text} NOT NULL
@@ -105,6 +112,7 @@ NAMESPACE_TABLES = (
     "spans",
     "events",
     "reconciliations",
+    "imports",
     "trail",
     "grants",
     "grant_versions",

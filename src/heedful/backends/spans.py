@@ -42,3 +42,8 @@ def delete(transaction: Transaction, namespace: str, note_id: str) -> bool:
     """Delete a note's spans, and say whether it had any."""
     sql = "DELETE FROM spans WHERE namespace = ? AND note_id = ? RETURNING handle"
     return bool(transaction.execute(sql, (namespace, note_id)))
+
+
+def exists(transaction: Transaction, handle: str) -> bool:
+    """In any namespace."""
+    return bool(transaction.execute("SELECT 1 FROM spans WHERE handle = ?", (handle,)))

@@ -42,6 +42,8 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "eval": ("evaluating:evaluate", "Score memory systems by what their mistakes do"),
     },
     "move and maintain": {
+        "import": ("moving:import_files", "Bring in notes from mem0, LangGraph, MCP memory, Markdown, CSV or JSON"),
+        "export": ("moving:export", "Write the store out as JSON Lines or CSV"),
         "copy": ("upkeep:copy", "Copy the whole store to another file, or to or from Postgres"),
         "backup": ("upkeep:backup", "Back the whole store up to a file, while it is in use"),
         "check": ("upkeep:check", "Look for damage in the whole store"),

@@ -27,7 +27,7 @@ _BATCH = 512
 
 
 @dataclass(frozen=True, slots=True)
-class _Prepared:
+class Prepared:
     """The slow work for one draft, done before the write lock is taken."""
 
     scan: Scan
@@ -41,13 +41,13 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
     parts = scope.parts
     with parts.backend.read() as transaction:
         indexing.check_embedder(parts, transaction)
-    prepared = [one for batch in batches(drafts, _BATCH) for one in _prepare(scope, batch)]
+    prepared = [one for batch in batches(drafts, _BATCH) for one in prepare(scope, batch)]
     with parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
         indexing.claim_embedder(parts, transaction)
         now, written = scope.now(), []
         for number, one in enumerate(prepared, 1):
             try:
-                written.append(_write(scope, changes, one, now))
+                written.append(write(scope, changes, one, now))
             except HeedfulError as error:
                 raise type(error)(f"Record {number}: {error}") if len(drafts) > 1 else error from None
         if any(draft.supersedes for draft in drafts):
@@ -56,10 +56,10 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
         return present_all(scope, transaction, written)
 
 
-def _prepare(scope: Scope, drafts: Sequence[Draft]) -> list[_Prepared]:
+def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
     scans = judging.add_findings(scope, gate.scan(scope.parts.detection, drafts))
     sources = [indexable_of(scope, gate.admit(scan, scope.namespace, "", (), Correction())) for scan in scans]
-    return list(map(_Prepared, scans, sources, indexing.entries(scope.parts, sources)))
+    return list(map(Prepared, scans, sources, indexing.entries(scope.parts, sources)))
 
 
 def indexable_of(scope: Scope, admitted: Admitted) -> Indexable:
@@ -67,7 +67,7 @@ def indexable_of(scope: Scope, admitted: Admitted) -> Indexable:
     return indexing.indexable(scope.parts, admitted.text, admitted.spans, admitted.labels, is_rule=is_rule)
 
 
-def _write(scope: Scope, changes: Changes, prepared: _Prepared, now: datetime) -> Revision:
+def write(scope: Scope, changes: Changes, prepared: Prepared, now: datetime) -> Revision:
     draft, transaction = prepared.scan.draft, changes.transaction
     at, digest = draft.at or now, scope.parts.digest(draft.text)
     if draft.id is None:
@@ -91,7 +91,7 @@ def _write(scope: Scope, changes: Changes, prepared: _Prepared, now: datetime) -
             scan = _keeping_unsaid(scope, scan, written_form(same_text, earlier))
             draft = scan.draft
     admitted = gate.admit(scan, scope.namespace, note_id, earlier, correction)
-    revision = _revision(scope, draft, admitted, note_id, digest, correction, at, now)
+    revision = revision_of(scope, draft, admitted, note_id, digest, correction, at, now)
 
     revived = same_text is not None and same_text.ending is not None and at >= same_text.ending.at
     if same_text and not revived and _says_nothing_new(revision, same_text):
@@ -112,7 +112,7 @@ def _write(scope: Scope, changes: Changes, prepared: _Prepared, now: datetime) -
     return revision
 
 
-def _revision(
+def revision_of(
     scope: Scope,
     draft: Draft,
     admitted: Admitted,

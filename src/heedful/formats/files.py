@@ -1,0 +1,197 @@
+"""Finds the files under the paths that were given, and gives each to the reader for its content."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from heedful.formats import databases, json_notes, json_values, markdown, plain, tables
+from heedful.formats.decoding import TextFile, text_file
+from heedful.formats.options import MAX_FILE, Options
+from heedful.model.drafts import check_draft
+from heedful.model.errors import InputError
+from heedful.model.items import PIPE, Found, Item, Notice, Origin
+from heedful.model.namespaces import check_namespace
+
+_MARKDOWN = (".md", ".markdown", ".mdc", ".mdx", ".cursorrules", ".clinerules", ".windsurfrules")
+_JSON = (".json", ".jsonl", ".ndjson", ".af")
+_TABLES = (".csv", ".tsv", ".tab", ".psv")
+_DATABASES = (".db", ".sqlite", ".sqlite3")
+_IN_FOLDERS = (*_MARKDOWN, *_JSON, *_TABLES, *_DATABASES, ".txt")
+_AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".agents", ".clinerules", ".windsurf", ".mem0", ".letta")
+_NEVER_NOTES = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
+_NOT_TEXT = {
+    b"PK\x03\x04": "a spreadsheet, a document or a zip archive. Save it as CSV or text, or unpack it",
+    b"\xd0\xcf\x11\xe0": "an old Office file. Save it as CSV or text",
+    b"\x1f\x8b": "compressed. Unpack it, or pipe it in and pass - as the path",
+    b"%PDF": "a PDF. Save it as text",
+    b"{\\rtf": "rich text. Save it as plain text",
+}
+_STARTS_AS_JSON = re.compile(r"""\s*(?:\{\s*["'}]|\[[\s\[]*(?:[{"]|\]\s*$)|"[\[{](?:\\[nt]|[\s{])*\\")""")
+_MARKDOWN_LINE = re.compile(r"^ {0,3}(?:#{1,6} |[-*+•] |\d{1,3}[.)] |```|~~~|={3,}$|\|? ?:?-{3,}:? ?\|)", re.MULTILINE)
+
+
+Location = str | os.PathLike[str]
+
+
+def read(
+    paths: Location | Iterable[Location],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    text_field: str | None = None,
+    owner_field: str | None = None,
+    date_order: str | None = None,
+    missing_ok: bool = False,
+) -> Iterator[Found]:
+    """The records of these files and folders, for an import or an audit. The path `-` is standard input.
+
+    Each option is worked out from the file unless it is given. With `missing_ok`, a file that is gone counts as
+    empty, so that a sync retracts its notes.
+    """
+    options = Options(format, encoding, delimiter, text_field, owner_field, date_order)
+    done: set[Path] = set()
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if given == "-":
+            with _copied(sys.stdin.buffer) as copy:
+                yield from _file(copy, "standard input", PIPE, options)
+            continue
+        path = Path(given).expanduser()
+        if is_folder := path.is_dir():
+            yield Origin(str(path), os.path.join(path.resolve(), ""), "folder")  # noqa: PTH118
+        for file in _files_under(path) if is_folder else [path]:
+            if (real := file.resolve()) in done:
+                continue
+            done.add(real)
+            if missing_ok and not file.exists():
+                yield Origin(str(file), str(real), "missing")
+            elif is_folder and file.suffix.lower() in _DATABASES and not _is_known_database(file):
+                yield Notice(str(file), "This is no database of mem0's or LangGraph's, so it was left out.")
+            elif file.is_fifo():
+                with file.open("rb") as pipe, _copied(pipe) as copy:
+                    yield from _file(copy, str(file), PIPE, options)
+            else:
+                yield from _file(file, str(file), str(real), options)
+
+
+@contextmanager
+def _copied(stream: BinaryIO) -> Iterator[Path]:
+    """Readers go through a file more than once, which a pipe does not allow."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input")
+        with path.open("wb") as copy:
+            while copy.tell() <= MAX_FILE and (block := stream.read(1 << 20)):
+                copy.write(block)
+        yield path
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(f for f in folders if f in _AGENTS_FOLDERS or not (f.startswith(".") or f in _NEVER_NOTES))
+        for name in sorted(names):
+            is_wanted = name in _MARKDOWN or (not name.startswith((".", "~$")) and name.lower().endswith(_IN_FOLDERS))
+            if is_wanted and Path(parent, name).is_file():
+                yield Path(parent, name)
+
+
+def _is_known_database(path: Path) -> bool:
+    try:
+        return bool(databases.name_of_format(path, ""))
+    except InputError:
+        return False
+
+
+def _file(path: Path, name: str, origin: str, options: Options) -> Iterator[Found]:
+    # A name that is not valid in the system's encoding could be neither stored nor printed.
+    name, origin = (text.encode(errors="replace").decode() for text in (name, origin))
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no file or folder {name}. Check the path.")
+        if path.stat().st_size > MAX_FILE:
+            raise InputError(f"{name} is past the limit of {MAX_FILE >> 30} GiB for one file. Split it.")
+        kind, found = _recognised(path, name, options)
+        yield Origin(name, origin, kind, ids_are_global=kind.startswith(("mem0", "LangGraph")))
+        yield from (_checked(one) if isinstance(one, Item) else one for one in found)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def _recognised(path: Path, name: str, options: Options) -> tuple[str, Iterator[Item | Notice]]:
+    with path.open("rb") as stream:
+        magic = stream.read(len(databases.MAGIC))
+    if magic == databases.MAGIC:
+        kind = databases.name_of_format(path, name)
+        return kind, databases.read(path, name, kind)
+    for start, what in _NOT_TEXT.items():
+        if magic.startswith(start):
+            raise InputError(f"{name} is {what}.")
+    file = text_file(path, name, options.encoding)
+    found: Iterator[Item | Notice]
+    match options.format or _format(file, options):
+        case "json" | "jsonl" as form:
+            lines = form == "jsonl"
+            kind, found = (
+                json_notes.name_of_format(file, options, lines=lines),
+                json_notes.read(file, options, lines=lines),
+            )
+        case "csv":
+            kind, found = "CSV", tables.read(file, options)
+        case "markdown":
+            kind, found = "Markdown", markdown.read(file)
+        case _:
+            kind, found = "text", plain.read(file)
+    return kind, _with_guess(file, found)
+
+
+def _with_guess(file: TextFile, found: Iterator[Item | Notice]) -> Iterator[Item | Notice]:
+    if file.guessed:
+        yield Notice(file.name, "This is not UTF-8, and was read as Windows-1252. If that is wrong, pass --encoding.")
+    yield from found
+
+
+def _format(file: TextFile, options: Options) -> str:
+    """The content decides. The name only settles what the content leaves open."""
+    head, name = file.head(), file.path.name.lower()
+    lines = [line.strip() for line in head.split("\n")[:200] if line.strip()]
+    records = [_is_json_object(line) for line in lines[:20]]
+    if len(lines) > 1 and sum(records) * 2 >= len(records) and not name.endswith(_MARKDOWN):
+        opens_document = not records[0] and re.search(r"^\[|[\[{]$|\[\s*\{", lines[0]) and not name.endswith("l")
+        return "json" if opens_document else "jsonl"
+    if _STARTS_AS_JSON.match(head) or (name.endswith(_JSON) and re.match(r"\s*[\[{]", head)):
+        is_lines = name.endswith((".jsonl", ".ndjson")) and len(lines) > 1 and lines[0] not in ("{", "[")
+        return "jsonl" if is_lines and lines[1].startswith("{") and not lines[0].startswith("[") else "json"
+    if name.endswith(_MARKDOWN):
+        return "markdown"
+    if name.endswith(_TABLES) or options.delimiter or tables.is_table(head, options):
+        return "csv"
+    if name.endswith(_JSON):
+        return "jsonl"
+    return "markdown" if _MARKDOWN_LINE.search(head) else "text"
+
+
+def _is_json_object(line: str) -> bool:
+    try:
+        return line.startswith("{") and isinstance(json_values.parse(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _checked(item: Item) -> Item:
+    if item.damage or item.aside or item.exported:
+        return item
+    try:
+        check_draft(item.fields | {"text": item.text})
+        if item.owner:
+            check_namespace(item.owner)
+    except InputError as error:
+        return replace(item, damage=str(error))
+    return item

@@ -1,0 +1,40 @@
+"""Plain text: a note for each line, or for each paragraph where lines were wrapped."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from heedful.formats.decoding import TextFile
+from heedful.model.items import Item, Place
+
+_WRAPPED_WIDTHS = range(50, 131)
+_LONGEST_PARAGRAPH = 20_000
+
+
+def read(file: TextFile) -> Iterator[Item]:
+    fields = {"metadata": {"file": PurePath(file.name).name}}
+    for line, text in _paragraphs(file):
+        yield Item(Place(file.name, line), text, fields, in_document=True)
+
+
+def _paragraphs(file: TextFile) -> Iterator[tuple[int, str]]:
+    start, text, above, in_key = 0, "", "", False
+    for number, raw in enumerate(file.lines(), 1):
+        line = raw.strip()
+        if in_key and len(text) < _LONGEST_PARAGRAPH:
+            text += f"\n{line}"
+        elif text and line and len(text) < _LONGEST_PARAGRAPH and _continues(text, above, line):
+            text += f" {line}"
+        else:
+            if any(map(str.isalnum, text)):
+                yield start, text
+            start, text = number, line
+        # The lines of a PEM block are one secret.
+        above, in_key = line, "-----END " not in line and (in_key or "-----BEGIN " in line)
+    if any(map(str.isalnum, text)):
+        yield start, text
+
+
+def _continues(text: str, above: str, line: str) -> bool:
+    if len(above) not in _WRAPPED_WIDTHS or not text[0].isupper():
+        return False
+    return text != above or (not above.endswith((".", "!", "?")) and (line[0].islower() or above.endswith(",")))
