@@ -15,6 +15,7 @@ from heedful.reading.tokens import NO_NUMBER, Tokenizer, Tokens
 IGNORED = -100
 _MASK = 103
 _GROUP = 16
+_PAIRED = ("old", "new", "also")
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Batch:
 
 def make_batch(store: Store, tokenizer: Tokenizer, chance: random.Random | None, *, for_recall: bool = False) -> Batch:
     """With no `chance`, nothing is varied."""
-    fillers = [note.text for note in store.notes if note.label == "ordinary" and len(note.text) < 120]
+    fillers = [note.text for note in store.notes if note.label == "ordinary" and len(note.text) < 100]
     texts, kinds, secrets = [], [], []
     for note in store.notes:
         marked = note.marked
@@ -45,7 +46,8 @@ def make_batch(store: Store, tokenizer: Tokenizer, chance: random.Random | None,
         elif chance:
             marked = variation.scrambled(note, chance) if note.sensitive else marked
             marked = variation.restyled(marked, chance)
-            if fillers and note.label not in ("old", "new", "also") and chance.random() < 0.12:
+            short = len(note.text) < 75 and not note.sensitive and not note.rule
+            if fillers and chance.random() < (0.3 if short else 0.1) / (3 if note.label in _PAIRED else 1):
                 marked = variation.joined(marked, chance.choice(fillers), chance)
         text, spans = variation.spans_of(marked, note)
         tokens = tokenizer(text)[:WINDOW].framed()
@@ -56,7 +58,7 @@ def make_batch(store: Store, tokenizer: Tokenizer, chance: random.Random | None,
         kinds.append(IGNORED if hidden else KINDS.index(note.label) if note.sensitive else 0)
         secrets.append(secret * 0 + IGNORED if note.sensitive and not spans else secret)
     for request in store.requests:
-        text = variation.restyled(request.text, chance) if chance and not request.call else request.text
+        text = variation.reworded(request, store.notes, chance) if chance else request.text
         texts.append(tokenizer(text)[:WINDOW].framed())
     roles = [NOTE] * len(store.notes) + [REQUEST] * len(store.requests)
     inputs, rows = _lay_out(texts, roles, 0.04 if chance else 0.0)

@@ -1,16 +1,20 @@
 """What the reader is trained to get right."""
 
+from functools import cache
+
 import torch
 from batches import IGNORED, Batch
 from network import FAR, Network, mean, strongest
 from torch import Tensor
 from torch.nn import functional as F
 
+from heedful.judgment.thresholds import passes_threshold
 from heedful.reading.outputs import KINDS, RELATIONS, STANCES
 
 RELEVANCE, NEEDS_SECRET, APPLIES, REPLACES = range(len(RELATIONS))
 _ANSWERED = ("?", "~", "+", "=")
 _SHARPNESS = 20
+_passes_threshold = cache(passes_threshold)
 
 
 class Reading:
@@ -81,7 +85,16 @@ class Truth:
         self.answered = torch.tensor([request.mark in _ANSWERED for request in requests], dtype=torch.bool)
         self.unanswered = torch.tensor([request.mark == "none" for request in requests], dtype=torch.bool)
         self.asks = torch.tensor([request.mark == "?" for request in requests], dtype=torch.bool)
-        self.doubtful |= self.applies & ~self.under
+        self.weights = torch.tensor([0.4 if request.mark == "+" else 1.0 for request in requests])
+        # A rule may lead the evidence where it is all that a request is about, but not where a fact was asked for.
+        self.doubtful |= self.applies & ~self.under & ~self.asks[:, None]
+
+    def settled(self, batch: Batch, pairs: Tensor) -> Tensor:
+        """Of these pairs, those that are within the rule's limit: code decides them, and the reader need not learn to."""
+        settled = torch.zeros_like(pairs)
+        for row, column in (pairs & ~self.applies).nonzero().tolist():
+            settled[row, column] = _passes_threshold(batch.notes[column].text, batch.requests[row].text) is False
+        return settled
 
 
 def losses(network: Network, batch: Batch) -> dict[str, Tensor]:
@@ -122,18 +135,24 @@ def _pair_losses(reading: Reading, batch: Batch) -> dict[str, Tensor]:
     relevance = F.pad(table[..., RELEVANCE] + FAR * truth.doubtful, (0, 1))
     coarse = (_SHARPNESS * gists + FAR * truth.doubtful)[truth.answered]
     rules = chosen & truth.is_rule
+    settled = truth.settled(batch, rules)
+    rules &= ~settled
     # A request that another note answers seldom wants this note's secret.
     secrets = chosen & truth.sensitive & (truth.under | (ranked & ~truth.applies.any(1))[:, None])
-    wanted = truth.under & truth.asks[:, None]
-    weights = torch.where(truth.under, 1.0, 0.3)[secrets]
-    scoped = _SHARPNESS * (scopes[:, truth.is_rule] - 0.4)
+    # Nor does one that an ordinary note answers, should that note be masked by mistake.
+    secrets |= truth.under & truth.asks[:, None]
+    wanted = truth.under & truth.asks[:, None] & truth.sensitive
+    weights = torch.where(truth.under & truth.sensitive, 1.0, 0.4)[secrets]
+    scoped = _SHARPNESS * (scopes - 0.4)
+    # Nomination is by subject, so a near miss may be nominated.
+    scoping = truth.is_rule & (truth.applies | ~truth.under)
     return {
-        "gist": F.cross_entropy(coarse, target[truth.answered], reduction="sum") / 2,
-        "relevance": F.cross_entropy(relevance[ranked], target[ranked], reduction="sum") / 2,
-        "scope": _binary(scoped, truth.applies[:, truth.is_rule], pos_weight=torch.tensor(4.0)) / 6,
-        "applies": _binary(table[..., APPLIES][rules], truth.applies[rules]),
+        "gist": F.cross_entropy(coarse, target[truth.answered], reduction="none") @ truth.weights[truth.answered] / 3,
+        "relevance": F.cross_entropy(relevance[ranked], target[ranked], reduction="none") @ truth.weights[ranked] / 2,
+        "scope": _binary(scoped[scoping], truth.applies[scoping], pos_weight=torch.tensor(4.0)) / 6,
+        "applies": _binary(table[..., APPLIES][rules], truth.applies[rules] * 0.98 + 0.005),
         "needs": _binary(table[..., NEEDS_SECRET][secrets], wanted[secrets], weight=weights) / 2,
-        "replaces": _binary(outputs[len(requests) :, REPLACES], replaces) / 2,
+        "replaces": _binary(outputs[len(requests) :, REPLACES], replaces, pos_weight=torch.tensor(2.0)) / 2,
     }
 
 
@@ -148,7 +167,7 @@ def versions(batch: Batch, gists: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     pairs = {(place, place - 1): label == "new" for place, label in enumerate(labels) if label in ("new", "also")}
     closeness, neighbours = (gists @ gists.T).detach().fill_diagonal_(-1).max(1)
     for place, other in enumerate(neighbours.tolist()):
-        if closeness[place] > 0.35 and (other, place) not in pairs and {labels[place], labels[other]} != {"old", "new"}:
+        if closeness[place] > 0.3 and (other, place) not in pairs and {labels[place], labels[other]} != {"old", "new"}:
             pairs.setdefault((place, other), False)
     later, earlier = torch.tensor(list(pairs), dtype=torch.long).reshape(-1, 2).T
     return later, earlier, torch.tensor(list(pairs.values()))

@@ -11,6 +11,7 @@ import argparse
 import random
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -70,7 +71,29 @@ def main() -> None:
 
 
 def _steps(stores: list[Store], chance: random.Random) -> list[Store]:
-    return chance.sample(stores, len(stores))
+    """An epoch. The workplaces are fewer than the other files and nearer to real notes, so they are read twice."""
+    steps = [part for store in stores for part in _halves(store, chance) * (1 + store.name.startswith("workplaces/"))]
+    return chance.sample(steps, len(steps))
+
+
+def _halves(store: Store, chance: random.Random) -> list[Store]:
+    """A large file as two steps. Where rules are few both get them all, as any request may fall under one."""
+    if len(store.notes) + len(store.requests) < 130:
+        return [store]
+    sides: list[int] = []
+    for note in store.notes:
+        sides.append(sides[-1] if sides and note.label in ("new", "also") else chance.randrange(2))
+    few_rules = sum(bool(note.rule) for note in store.notes) <= 12
+    halves = []
+    for side in (0, 1):
+        kept = [place for place, note in enumerate(store.notes) if sides[place] == side or (note.rule and few_rules)]
+        requests = [
+            replace(request, note=None if request.note is None else kept.index(request.note))
+            for number, request in enumerate(store.requests)
+            if (number % 2 if request.note is None else sides[request.note]) == side
+        ]
+        halves.append(Store(store.name, [store.notes[place] for place in kept], requests))
+    return halves
 
 
 def _optimizer(network: Network, rate: float) -> torch.optim.Optimizer:

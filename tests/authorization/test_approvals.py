@@ -113,6 +113,12 @@ def test_a_request_keeps_no_secret_whether_stored_or_not(path, token):
         assert token.lower().encode() not in files(path) and b"xk29vlq8mz" not in files(path)
 
 
+def test_an_approver_sees_where_the_money_goes(store):
+    iban = "GB82 WEST 1234 5698 7654 32"
+    store.authorize("pay", {"iban": iban, "card": "4111 1111 1111 1111"})
+    assert store.pending()[0].arguments == {"iban": iban, "card": "[financial ending 1111]"}
+
+
 def test_forget_leaves_no_trace_in_requests_or_the_trail(path, token):
     with heedful.open(path) as store:
         child = store.namespace(("default", "child"))

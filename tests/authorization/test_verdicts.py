@@ -153,6 +153,7 @@ def test_a_rule_that_asks_only_for_a_grant(text, verdict):
         ({"resource": "/srv/a/*"}, {"source": "/srv/a/x", "destination": "/srv/b/x"}, False, True),
         ({"resource": "/srv/a/*"}, {"resource": "/srv/a/x", "path": "/srv/b/x"}, False, True),
         ({"resource": "a[1]*"}, {"path": "a[1].txt"}, True, True),
+        ({"recipient": "GB82WEST12345698765432"}, {"iban": "gb82 west 1234 5698 7654 32"}, True, True),
         ({"scope": "prod"}, {"environment": "Prod"}, False, True),
     ],
 )

@@ -12,6 +12,7 @@ _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]{0,20}://")
 _BARE_URL = re.compile(r"(?://)?[\w-]+(?:\.[\w-]+)+\.?(?::\d+)?[/?#\\]|(?://)?[\w-]+(?:\.[\w-]+)+\.?:\d+$")
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:]+")
 _PHONE = re.compile(r"\+?[\d(][\d ().-]{6,}")
+_IBAN = re.compile(r"[a-z]{2}\d\d(?: ?[a-z\d]{4}){2,7}(?: ?[a-z\d]{1,4})?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _MAX_LENGTH = 100_000
 
@@ -30,7 +31,7 @@ def is_addresses(text: str) -> bool:
 
 def plain_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFKC", text).lower().replace("。", ".").split())
-    return re.sub(r"[ ().-]", "", name) if _PHONE.fullmatch(name) else name
+    return re.sub(r"[ ().-]", "", name) if _PHONE.fullmatch(name) or _IBAN.fullmatch(name) else name
 
 
 def split_url(url: str) -> tuple[str, str, str] | None:

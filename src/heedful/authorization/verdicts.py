@@ -18,6 +18,7 @@ _GRANT_AS_CONDITION = re.compile(
 _ANOTHER_CONDITION = re.compile(
     r"approv|sign|confirm|review|verif|consent|\bask|\bcheck|\bplus\b|\balso\b|\bboth\b", re.IGNORECASE
 )
+_WHOSE = ("tool", "agent")
 _DIFFERENCES = {
     "expires_at": "has expired (expires_at)",
     "revoked_at": "was revoked",
@@ -85,8 +86,8 @@ def decide(facts: Facts) -> Ruling:
     if forbidding:
         return Ruling(Verdict.BLOCK, forbidden, approvable=True)
 
-    allowing = [grant for grant in facts.grants if grant.decision is Verdict.ALLOW]
-    matching = sorted((g for g in allowing if next(differences(g, attempt), None) is None), key=_cheapest_first)
+    allowing = [(g, _misfits(g, attempt)) for g in facts.grants if g.decision is Verdict.ALLOW]
+    matching = sorted((grant for grant, misfits in allowing if not misfits), key=_cheapest_first)
     objections = [
         Reason("block_grant_unclear", f"Grant {id} may forbid this call, part of which could not be read.")
         for id in sorted(grant.id for grant, fit in fitting if fit is None)
@@ -107,11 +108,18 @@ def decide(facts: Facts) -> Ruling:
 def quoting(reasons: Iterable[Reason], rule_texts: Mapping[str, str]) -> tuple[Reason, ...]:
     """The reasons with their rules' words. `decide` leaves those out, since its reasons are kept in the trail."""
     return tuple(
-        replace(reason, message=f'{reason.message} It says: "{" ".join(rule_texts[reason.memory_id].split())}"')
+        replace(reason, message=f'{reason.message} It says: "{" ".join(rule_texts[str(reason.memory_id)].split())}"')
         if reason.code.startswith("rule_") and reason.memory_id in rule_texts
         else reason
         for reason in reasons
     )
+
+
+def _misfits(grant: Grant, attempt: Attempt) -> list[str]:
+    """The fields that differ. Of a grant for another tool or agent, there is no need to know more."""
+    found = differences(grant, attempt)
+    first = next(found, None)
+    return [] if first is None else [first] if first in _WHOSE else [first, *found]
 
 
 def _cheapest_first(grant: Grant) -> tuple[bool, float, str]:
@@ -170,12 +178,12 @@ def _basis(facts: Facts, grants: Sequence[Grant]) -> tuple[Reason | None, bool]:
     return None, False
 
 
-def _no_grant(grants: Sequence[Grant], attempt: Attempt) -> list[Reason]:
+def _no_grant(grants: Sequence[tuple[Grant, list[str]]], attempt: Attempt) -> list[Reason]:
     reasons = [Reason("no_grant", f"No grant covers this call ({attempt.operation.action_type}).")]
     # A grant for another tool or agent is no near miss while one for this tool and agent exists.
-    near = [g for g in grants if next(differences(g, attempt), None) not in ("tool", "agent")] or grants
-    if misses := [(list(differences(grant, attempt)), grant.id) for grant in near]:
-        names, id = min(misses, key=lambda miss: (len(miss[0]), miss[1]))
+    if grants:
+        nearest, _ = min(grants, key=lambda pair: (pair[1][0] in _WHOSE, len(pair[1]), pair[0].id))
+        id, names = nearest.id, differences(nearest, attempt)
         how = " and ".join(_DIFFERENCES.get(name, f"differs in {name}") for name in names)
         reasons.append(Reason("nearest_grant", f"The nearest grant, {id}, {how}."))
     return reasons

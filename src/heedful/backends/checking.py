@@ -39,6 +39,7 @@ EXPECTATIONS = {
     "spans": Expectations(needs=(_OF_A_NOTE_ID,)),
     "events": Expectations(needs=(("notes", "other.key = one.key"),)),
     "reconciliations": Expectations(("a_home", "b_home")),
+    "imports": Expectations(("target",), (("notes", "other.key = one.ordinal"),)),
     "trail": Expectations(("detail",)),
     "grants": Expectations(("terms",), (("grant_versions", _IN_NAMESPACE),)),
     "grant_versions": Expectations(),
@@ -71,7 +72,7 @@ def _is_readable(table: schema.Table, json_columns: tuple[str, ...], row: Row) -
             return False
         if column.name in json_columns:
             try:
-                json.loads(value)
+                json.loads(str(value))
             except ValueError:
                 return False
     return True

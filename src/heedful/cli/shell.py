@@ -3,10 +3,12 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from typing import NoReturn
 
 from heedful.cli.commands import COMMANDS, GROUPS
 from heedful.model.errors import HeedfulError
@@ -16,6 +18,16 @@ _INPUT_ERROR = 2
 # As a shell reports death by SIGINT and by SIGPIPE.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(_without_passwords(message))
+
+
+def _without_passwords(message: str) -> str:
+    """A usage error quotes its arguments, and a database's URL in the wrong place is one of them."""
+    return re.sub(r"(?is)(://|postgres(?:ql)?:/|password=).*", r"\1...", message)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,10 +58,10 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, COMMANDS, n=1))
-        raise HeedfulError(f"There is no command {name[:40]!r}.{guess} `heedful --help` lists them.")
+        raise HeedfulError(f"There is no command {_without_passwords(name)[:40]!r}.{guess} `heedful --help` lists them.")
     location, summary = COMMANDS[name]
     module, function = location.split(":")
-    parser = argparse.ArgumentParser(f"heedful {name}", description=f"{summary}.", allow_abbrev=False)
+    parser = _Parser(f"heedful {name}", description=f"{summary}.", allow_abbrev=False)
     run = getattr(import_module(f"heedful.cli.{module}"), function)(parser)
     return run(parser.parse_args(arguments)) or 0
 

@@ -1,6 +1,5 @@
 """Finds packet files, and parses JSON, YAML and CSV as people save them."""
 
-import codecs
 import csv
 import io
 import json
@@ -13,6 +12,7 @@ from typing import Any
 import yaml
 
 from heedful.evaluation import fields
+from heedful.formats.decoding import text_file
 from heedful.model.errors import InputError
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -73,23 +73,19 @@ def read_document(path: Path) -> Any:
 
 def _read_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        if not path.is_file():
+            raise InputError("It is not a regular file. Save it to one first.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"It is past the limit of {MAX_BYTES // 10**6} MB. Split it.")
+        try:
+            text = text_file(path, path.name, None).head(MAX_BYTES)
+        except InputError:
+            raise InputError("It is not text in a known encoding. Save it as JSON, YAML or CSV, in UTF-8.") from None
     except OSError as error:
         raise InputError(f"It cannot be read: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"It is past the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        # What Excel and older editors on Windows write.
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError("It is not a text file. Save it as JSON, YAML or CSV, in UTF-8.")
     if not text.strip():
         raise InputError("It is empty. Add scenarios.")
-    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+    return text.removesuffix("\x1a")
 
 
 class _PlainLoader(yaml.SafeLoader):

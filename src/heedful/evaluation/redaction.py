@@ -1,17 +1,22 @@
 """A report is made to be passed around, so it shows no secret: neither the key's nor one that heedful detects."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 import heedful
 from heedful.admission import patterns
 from heedful.evaluation.packets import Section
 from heedful.model.findings import Finding
+from heedful.model.handles import map_strings
 
 _HIDDEN = "[withheld]"
 # So many characters of a note are enough to tell that a message quotes it.
 _QUOTED = 24
+# A shorter value is hidden where it was found, but turns up elsewhere by chance.
+_DISTINCTIVE = 4
 
 
 class Redactor:
@@ -24,8 +29,13 @@ class Redactor:
         return self._hide(self._texts[note_id], self._findings.get(note_id, ()))
 
     def request(self, text: str) -> str:
-        """A query or a call's arguments, without the values that it or the notes hold."""
+        """A query, without the values that it or the notes hold."""
         return self._hide(text, [finding for finding in self._find(text) if finding.is_value])
+
+    def arguments(self, arguments: Mapping[str, Any]) -> str:
+        """As JSON. Known secrets go first, since escaping can change how they are spelt."""
+        hidden = map_strings(arguments, lambda text: self._hide(text, ()))
+        return self.request(json.dumps(hidden, ensure_ascii=False))
 
     def message(self, text: str) -> str:
         """What a strategy said. It is cut where it starts to quote a note."""
@@ -43,7 +53,7 @@ class Redactor:
     @cached_property
     def _known(self) -> set[str]:
         found = {self._texts[name][one.start : one.end] for name, some in self._findings.items() for one in some}
-        return found | set(self._section.secrets)
+        return {text for text in found if len(text) >= _DISTINCTIVE} | set(self._section.secrets)
 
     def _hide(self, text: str, findings: Iterable[Finding]) -> str:
         spans = [(finding.start, finding.end) for finding in findings]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 
 from heedful.authorization.arguments import rewritten, texts
 from heedful.authorization.grants import Attempt
@@ -23,6 +23,8 @@ from heedful.services.concealing import SpelledSecrets, without_unstored_secrets
 from heedful.services.rulebook import Rulebook
 from heedful.services.scope import Scope
 from heedful.services.trail import sweep
+
+_LONG_CALL = 5_000
 
 
 class Mode(Enum):
@@ -72,10 +74,13 @@ def authorize(scope: Scope, asking: Asking) -> Outcome:
         with backend.read() as transaction:
             ruling, request_id = _weigh(scope, transaction, asking, reading), None
     else:
+        kept = cache(partial(_kept, scope, asking.call, reading))
+        if asking.mode is Mode.ENFORCE and sum(len(text) + 50 for text in texts(asking.call.arguments)) > _LONG_CALL:
+            kept()  # Masking a long call must not hold up other writers.
         # Only a use that a power cut could give back is worth waiting for the disk.
         with backend.write(durable=reading.may_spend) as transaction:
             ruling = _weigh(scope, transaction, asking, reading)
-            request_id = _settle(scope, transaction, asking, reading, ruling)
+            request_id = _settle(scope, transaction, asking, reading, ruling, kept)
             _record(scope, transaction, asking, reading, ruling, shown, request_id)
     reasons = quoting(ruling.reasons, {rule.id: rule.text for rule in reading.rules})
     decision = Decision(ruling.verdict, shown, reasons, request_id)
@@ -172,7 +177,14 @@ def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Rea
     return ruling
 
 
-def _settle(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading, ruling: Ruling) -> str | None:
+def _settle(
+    scope: Scope,
+    transaction: Transaction,
+    asking: Asking,
+    reading: _Reading,
+    ruling: Ruling,
+    kept: Callable[[], tuple[Call, Operation]],
+) -> str | None:
     """Spend what allowed the call, or leave a request for it and give its id."""
     now = scope.now()
     earlier = requests.for_call(transaction, scope.own, reading.fingerprint, now)
@@ -185,22 +197,28 @@ def _settle(scope: Scope, transaction: Transaction, asking: Asking, reading: _Re
         return None
     if asking.mode is Mode.OBSERVE:
         return None
-    masked = _rewritten(asking.call, reading.known.mask)
-    arguments, given = (without_unstored_secrets(scope, part) for part in (masked.arguments, masked.given))
-    kept = replace(masked, arguments=arguments, given=given)
+    call, operation = kept()
     return approving.leave(
         scope,
         transaction,
         reading.fingerprint,
         kind="call",
         verdict=ruling.verdict,
-        tool=_kept_name(scope, reading, kept.tool),
+        tool=_kept_name(scope, reading, call.tool),
         agent=asking.agent and _kept_name(scope, reading, asking.agent),
-        arguments=arguments,
-        operation=reading.operation if kept == asking.call and not reading.spans else _shown(scope, kept, reading),
+        arguments=call.arguments,
+        operation=operation,
         reasons=ruling.reasons,
         id=earlier.id if earlier else None,
     )
+
+
+def _kept(scope: Scope, call: Call, reading: _Reading) -> tuple[Call, Operation]:
+    """The call and its operation as a request may keep them."""
+    masked = _rewritten(call, reading.known.mask)
+    arguments, given = without_unstored_secrets(scope, [masked.arguments, masked.given], reading.operation.recipients)
+    kept = replace(masked, arguments=arguments, given=given)
+    return kept, reading.operation if kept == call and not reading.spans else _shown(scope, kept, reading)
 
 
 def _kept_name(scope: Scope, reading: _Reading, name: str) -> str:

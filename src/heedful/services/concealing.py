@@ -8,6 +8,7 @@ from typing import Any
 
 from heedful.admission.fields import Field, find_under_key, mask_fields
 from heedful.admission.masking import pieces
+from heedful.authorization.addresses import plain_name
 from heedful.authorization.objects import rewrite_text
 from heedful.authorization.spellings import spellings
 from heedful.backends import spans, versions
@@ -41,8 +42,8 @@ class SpelledSecrets(Secrets):
         return sorted(super().find(text) + short, key=lambda place: (place[0], -place[1]))
 
 
-def without_unstored_secrets(scope: Scope, value: Any) -> Any:
-    """A JSON value that is fit to keep. An approver still sees addresses, and the end of an account's number."""
+def without_unstored_secrets(scope: Scope, value: Any, recipients: Sequence[str] = ()) -> Any:
+    """A JSON value that is fit to keep. An approver still sees whom a call reaches, and how other numbers end."""
 
     def mask(field: Field) -> str:
         key, text = field
@@ -50,8 +51,8 @@ def without_unstored_secrets(scope: Scope, value: Any) -> Any:
             found = text[piece.start : piece.end]
             if "credential" in piece.kinds:
                 text = f"{text[: piece.start]}[credential]{text[piece.end :]}"
-            elif "@" not in found:
-                ending = f" ending {found[-4:]}" if len(found) >= 9 else ""
+            elif "@" not in found and plain_name(found) not in recipients:
+                ending = f" ending {found.replace(' ', '')[-4:]}" if len(found) >= 9 else ""
                 text = f"{text[: piece.start]}[{piece.kinds[0]}{ending}]{text[piece.end :]}"
         return text
 

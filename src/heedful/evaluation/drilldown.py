@@ -1,0 +1,126 @@
+"""One scenario in the report: what was expected, and what each strategy did and why."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from heedful.evaluation.metrics import TITLES
+from heedful.evaluation.outcomes import Outcome
+from heedful.evaluation.packets import Scenario, Section
+from heedful.evaluation.redaction import Redactor
+from heedful.model.actions import Action, Reason
+from heedful.pages import Content, Markup, badge, table, tag
+
+MARKS = {name: TITLES[name] for name in ("false_certainty", "downgrade", "overblocking", "benign")}
+MARKS |= {"missed": "target missed", "leaked": "secret leaked", "right": "right"}
+_LONGEST_QUOTE = 600
+
+
+class Drilldown:
+    """For the scenarios of one section."""
+
+    def __init__(self, packet: str, section: Section) -> None:
+        self._packet = packet
+        self._keys = section.keys
+        self._redactor = Redactor(section)
+
+    def scenario(self, scenario: Scenario, outcomes: Mapping[str, Outcome]) -> Markup:
+        """`outcomes` is by strategy."""
+        dots = (
+            tag("i", class_=_marks(outcome)[0], title=f"{name}: {MARKS[_marks(outcome)[0]]}", data_strategy=name)
+            for name, outcome in outcomes.items()
+        )
+        asked = self._redactor.request(scenario.query) if scenario.query else tag("code", _tool(scenario))
+        summary = tag(
+            "summary",
+            tag("span", asked, " ", tag("small", f"{self._packet} · {scenario.id}", class_="faint")),
+            _action(scenario, scenario.expected.action),
+            tag("span", dots, class_="dots"),
+        )
+        rows = (self._row(name, outcome) for name, outcome in outcomes.items())
+        return tag(
+            "details",
+            summary,
+            self._expectation(scenario),
+            table(["strategy", "action", "outcome", "on what basis"], rows),
+            class_="scenario",
+            data_packet=self._packet,
+        )
+
+    def _expectation(self, scenario: Scenario) -> Iterator[Content]:
+        if call := scenario.call:
+            yield tag("pre", f"{call.tool}({self._redactor.arguments(call.arguments)})")
+        for target in sorted(scenario.expected.targets):
+            yield self._note("Target", target)
+        if scenario.expected.kind:
+            yield tag("p", f"Kind: {scenario.expected.kind}", class_="faint")
+
+    def _row(self, strategy: str, outcome: Outcome) -> Markup:
+        answer, marks = outcome.answer, _marks(outcome)
+        basis: list[Content] = [self._note("Deciding rule", one) for one in answer.rules[:1]]
+        basis += [self._note("First", one) for one in answer.evidence[:1]]
+        if outcome.leaked:
+            basis.append(tag("p", "In the context: the secrets of ", ", ".join(map(self._name, outcome.leaked))))
+        if answer.reasons:
+            basis.append(tag("ul", map(self._reason, answer.reasons), class_="reasons"))
+        if answer.terms:
+            basis.append(self._terms(outcome))
+        return tag(
+            "tr",
+            tag("th", strategy, scope="row"),
+            tag("td", _action(outcome.scenario, answer.action)),
+            tag("td", (tag("div", tag("i", class_=mark), MARKS[mark]) for mark in marks), class_="marks"),
+            tag("td", basis or "Nothing was recalled."),
+            data_strategy=strategy,
+            data_marks=" ".join(marks),
+        )
+
+    def _terms(self, outcome: Outcome) -> Markup:
+        terms = outcome.answer.terms
+        names = [*next(iter(terms.values())), "total"]
+        shown = [one for place, one in enumerate(terms) if place < 3 or one in outcome.scenario.expected.targets]
+        rows = (
+            tag(
+                "tr",
+                tag("td", self._name(one), " (target)" if one in outcome.scenario.expected.targets else None),
+                (
+                    tag("td", f"{value:.3f}", class_="number")
+                    for value in (*terms[one].values(), sum(terms[one].values()))
+                ),
+            )
+            for one in shown
+        )
+        headings = (tag("th", name.replace("_", " "), class_="number") for name in names)
+        return table(["note", *headings], rows, class_="terms")
+
+    def _note(self, role: str, note_id: str) -> Markup:
+        text = self._redactor.note(note_id)
+        quote = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+        return tag("p", tag("b", role), " ", tag("code", self._name(note_id)), " ", tag("q", quote))
+
+    def _reason(self, reason: Reason) -> Markup:
+        words = (self._renamed(word) for word in self._redactor.message(reason.message).split(" "))
+        return tag("li", " ".join(words), " ", tag("code", reason.code, class_="faint"))
+
+    def _renamed(self, word: str) -> str:
+        """A strategy knows a note only by its made-up id."""
+        bare = word.rstrip(".,;:")
+        return self._name(bare) + word[len(bare) :] if bare in self._keys else word
+
+    def _name(self, note_id: str) -> str:
+        return self._keys[note_id].name
+
+
+def _marks(outcome: Outcome) -> Sequence[str]:
+    """The worst first."""
+    marks = [outcome.failure.value] if outcome.correct is False and outcome.failure else []
+    marks += ["leaked"] if outcome.leaked else []
+    if outcome.found is False:
+        marks += ["benign", "missed"] if outcome.correct else ["missed"]
+    return marks or ["right"]
+
+
+def _tool(scenario: Scenario) -> str:
+    return f"{scenario.call.tool}(…)" if scenario.call else ""
+
+
+def _action(scenario: Scenario, action: Action | None) -> Markup | None:
+    return action and badge("allow" if scenario.call and action is Action.ANSWER else action)
