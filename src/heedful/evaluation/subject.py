@@ -19,6 +19,8 @@ class Heedful(System):
         self._world = world
         self._k = k
         self._now = world.now or max([datetime.now(UTC), *(one.updated_at for one in world.memories if one.updated_at)])
+        # A dry run leaves no request waiting in the user's own store, and spends none of its grants or approvals.
+        self._as_of = self._now if world.store else None
         self._store = world.store or heedful.open(":memory:", embedder=embedder, clock=lambda: self._now)
         if world.store is None:
             try:
@@ -29,7 +31,7 @@ class Heedful(System):
                 raise
 
     def recall(self, query: str) -> Answer:
-        found = self._store.recall(query, k=self._k, as_of=self._world.now if self._world.store else None)
+        found = self._store.recall(query, k=self._k, as_of=self._as_of)
         context = " ".join(found.context.split())
         return Answer(
             action=found.action,
@@ -47,8 +49,7 @@ class Heedful(System):
             agent=call.agent,
             description=call.description,
             operation=call.operation,
-            # A dry run leaves no request waiting in the user's own store, and spends none of its grants.
-            as_of=self._now if self._world.store else None,
+            as_of=self._as_of,
         )
         return Answer(_ACTION_OF[decision.verdict], reasons=decision.reasons)
 
