@@ -1,0 +1,100 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["heedful", "chromadb", "lancedb", "langgraph", "langgraph-checkpoint-sqlite", "mem0ai"]
+#
+# [tool.uv.sources]
+# heedful = { path = "..", editable = true }
+# ///
+"""Measures heedful beside its peers, and prints the tables of docs/performance.md: `uv run benchmarks/speed.py`."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import workload
+from systems import SYSTEMS
+
+_HEADER = (
+    "| store | search p50, ms | search p95, ms | one write, ms | bulk, a second | cold, s | memory, MB | disk, MB |"
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1_000, 10_000, 100_000])
+    parser.add_argument("--peers", nargs="*", choices=list(SYSTEMS)[1:], default=list(SYSTEMS)[1:])
+    parser.add_argument("--locomo", type=Path, help="the conversations, in the form that locomo.py describes")
+    options = parser.parse_args()
+    systems = ["heedful", *options.peers]
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in options.sizes:
+            _compare(systems, size, _folder(scratch))
+        both = _measure("authorize", _folder(scratch))
+        _ratio("authorize, 1,000 grants and 1,000 rules", both["authorize_p50"], "a recall", both["recall_p50"])
+        both = _measure("neighbours", _folder(scratch))
+        _ratio("a small namespace among 1,000 others", both["among_p50"], "alone", both["alone_p50"])
+        print(f"`heedful --help`: {_wall_time('-m', 'heedful', '--help'):.2f} s")
+        for system in systems if options.locomo else ():
+            found = _measure("conversations", system, _folder(scratch), options.locomo)
+            print(f"LoCoMo evidence recall@10, {system}: {found['recall_at_10']:.3f}", flush=True)
+
+
+def _compare(systems: list[str], size: int, scratch: Path) -> None:
+    requests = scratch / "requests.json"
+    requests.write_text(json.dumps({"queries": workload.queries(310), "notes": workload.notes(size + 61)[size + 1 :]}))
+    folders = {system: _folder(scratch) for system in systems}
+    loaded = {name: _measure("load", name, folder, size, scratch / "vectors.npy") for name, folder in folders.items()}
+    embedding, rules = loaded["heedful"]["embedding_seconds"], loaded["heedful"]["rules"]
+    print(f"\n{size:,} notes, {rules:,} rules. Embedding alone: {size / embedding:,.0f} a second.\n")
+    print(_HEADER, "|---" * 8 + "|", sep="\n")
+    for system, folder in folders.items():
+        if system == "heedful":
+            start = ("-m", "heedful", "recall", "Who looks after the delivery van?", "--store", folder / "store.db")
+        else:
+            start = (Path(__file__).with_name("measures.py"), "cold", system, folder)
+        cold, used = _wall_time(*start), _measure("use", system, folder, requests)
+        bare = loaded[system]["bulk_seconds_bare"]
+        cells = [
+            *(f"{used[name]:,.1f} ({used[name + '_bare']:,.1f})" for name in ("search_p50", "search_p95", "write_p50")),
+            f"{size / (bare + embedding):,.0f} ({size / bare:,.0f})",
+            f"{cold:.2f}",
+            f"{used['memory_mb']:,.0f}",
+            f"{loaded[system]['disk_mb']:,.0f}",
+        ]
+        print(f"| {system} | {' | '.join(cells)} |", flush=True)
+    print()
+
+
+def _folder(parent: str | Path) -> Path:
+    return Path(tempfile.mkdtemp(dir=parent))
+
+
+def _run(*arguments: object) -> str:
+    return subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, check=True, text=True).stdout
+
+
+def _measure(*arguments: object) -> dict[str, float]:
+    return json.loads(_run(Path(__file__).with_name("measures.py"), *arguments).splitlines()[-1])
+
+
+def _wall_time(*arguments: object) -> float:
+    """The median of three new processes, or the first alone if it is slow."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 10:
+        start = time.perf_counter()
+        _run(*arguments)
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def _ratio(name: str, time: float, other_name: str, other: float) -> None:
+    print(f"{name}: {time:.1f} ms; {other_name}: {other:.1f} ms; ratio {time / other:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
