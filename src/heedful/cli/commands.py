@@ -12,6 +12,7 @@ Run = Callable[[Namespace], int | None]
 GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     "start here": {
         "demo": ("demo:demo", "Compare heedful with a plain similarity search, on a bundled store"),
+        "audit": ("auditing:audit", "Find secrets, unmarked rules and contradictions in the memory that you have"),
     },
     "remember and recall": {
         "add": ("writing:add", "Remember a note"),
@@ -51,6 +52,9 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "connect": {
         "mcp": ("mcp:mcp", "Serve memory tools to an MCP client, over standard input and output"),
+        "hook": ("hook:hook", "Hold Claude Code to the rules in CLAUDE.md and in the store"),
+        "serve": ("serving:serve", "Serve a JSON API, MCP and the review page over HTTP"),
+        "tokens": ("serving:tokens", "List, add or revoke the server's tokens"),
     },
 }
 

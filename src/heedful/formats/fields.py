@@ -12,7 +12,7 @@ from heedful.formats.dates import Dates
 from heedful.formats.options import Options
 from heedful.model.errors import InputError
 from heedful.model.handles import map_strings
-from heedful.model.items import Item, Place
+from heedful.model.items import NO_TEXT, Item, Place
 from heedful.model.notes import Source
 
 # In each list the first that a record has is taken, and the rest stay as metadata.
@@ -34,6 +34,7 @@ _WORD_LABELS = ("memory_type", "status", "priority", "epistemic_status", "allowe
 _TYPED_LABELS = ("verification_required", "contradiction_count", "retrieval_terms", "governs")
 _SOURCE_OF_ROLE = {"user": "user", "human": "user", "assistant": "agent", "ai": "agent", "tool": "external"}
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
+_HINTS = {"allow": "answer", "proceed": "answer", "verify": "verify_first", "deny": "block"}
 _NO_TIME = ("null", "none", "n/a", "na", "nan", "nat", "-", "never", "\\n")
 _DERIVED = ("embedding", "embeddings", "vector")
 
@@ -92,7 +93,7 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
     text = "" if key is None else record[key]
     text = (text if isinstance(text, str) else "\n".join(str(part["text"]) for part in text)).strip()
     if not text:
-        return Item(place, in_words(rest), aside="no text")
+        return Item(place, in_words(rest), aside=NO_TEXT)
     try:
         fields: dict[str, Any] = {"id": place.id}
         for field, choices in (("at", _AT), ("valid_until", _UNTIL)):
@@ -115,7 +116,7 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
         take(_DERIVED, list)
         fields["metadata"] = map_strings(rest, str.strip) | metadata
     except InputError as error:
-        return Item(place, text, owner=(), damage=str(error))
+        return Item(place, text, {"metadata": {k: v for k, v in record.items() if k != key}}, damage=str(error))
     return Item(place, text, fields, owner)
 
 
@@ -176,5 +177,5 @@ def _label(name: str, value: Any) -> Any:
     if name == "retrieval_terms":
         return _listed(value)
     if name == "allowed_action_hint":
-        return canonical(value)
+        return _HINTS.get(canonical(value), canonical(value))
     return _embedded_json(value) or value if name == "governs" else value.strip()

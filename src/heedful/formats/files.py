@@ -15,7 +15,7 @@ from heedful.formats.decoding import TextFile, text_file
 from heedful.formats.options import MAX_FILE, Options
 from heedful.model.drafts import check_draft
 from heedful.model.errors import InputError
-from heedful.model.items import PIPE, Found, Item, Notice, Origin
+from heedful.model.items import PIPE, Found, Item, Notice, Origin, Place
 from heedful.model.namespaces import check_namespace
 
 _MARKDOWN = (".md", ".markdown", ".mdc", ".mdx", ".cursorrules", ".clinerules", ".windsurfrules")
@@ -73,6 +73,8 @@ def read(
                 yield Origin(str(file), str(real), "missing")
             elif is_folder and file.suffix.lower() in _DATABASES and not _is_known_database(file):
                 yield Notice(str(file), "This is no database of mem0's or LangGraph's, so it was left out.")
+            elif is_folder:
+                yield from _file_among_others(file, str(real), options)
             elif file.is_fifo():
                 with file.open("rb") as pipe, _copied(pipe) as copy:
                     yield from _file(copy, str(file), PIPE, options)
@@ -110,9 +112,23 @@ def _is_known_database(path: Path) -> bool:
         return False
 
 
+def _file_among_others(path: Path, origin: str, options: Options) -> Iterator[Found]:
+    """One file that cannot be read counts as damage, and does not hide the rest of its folder."""
+    name = _printable(str(path))
+    try:
+        yield from _file(path, name, origin, options)
+    except InputError as error:
+        yield Origin(name, _printable(origin), "unreadable")
+        yield Item(Place(name), damage=str(error))
+
+
+def _printable(name: str) -> str:
+    """A name that is not valid in the system's encoding could be neither stored nor printed."""
+    return name.encode(errors="replace").decode()
+
+
 def _file(path: Path, name: str, origin: str, options: Options) -> Iterator[Found]:
-    # A name that is not valid in the system's encoding could be neither stored nor printed.
-    name, origin = (text.encode(errors="replace").decode() for text in (name, origin))
+    name, origin = _printable(name), _printable(origin)
     try:
         if not path.is_file():
             raise InputError(f"There is no file or folder {name}. Check the path.")

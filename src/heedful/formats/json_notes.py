@@ -12,7 +12,7 @@ from heedful.formats.dates import Dates
 from heedful.formats.decoding import TextFile
 from heedful.formats.json_values import Value
 from heedful.formats.options import Options
-from heedful.model.items import EXPORT_MARK, Item, Notice, Place
+from heedful.model.items import EXPORT_MARK, OUTSIDE, Item, Notice, Place
 
 _LISTS = (
     *("results", "memories", "items", "notes", "records", "data", "messages", "entries", "facts", "rows"),
@@ -65,14 +65,19 @@ def read(file: TextFile, options: Options, *, lines: bool) -> Iterator[Item | No
         options.date_order,
         lambda: (time for one in values() if isinstance(one.value, dict) for time in fields.times_in(one.value)),
     )
-    mem0_rows, counted, owner = 0, None, None
+    mem0_rows, counted, owner, has_notes = 0, None, None, False
     for found in values():
         place, value = Place(file.name, found.line), found.value
         if found.damage:
             yield Item(place, value, damage=found.damage)
         elif isinstance(value, dict):
             mem0_rows += found.path == ("results",) and "memory" in value
+            is_in_list = bool(found.path) and fields.canonical(found.path[-1]) in _LISTS
+            has_notes |= is_in_list
             for item in _record(place, found, options, dates):
+                if item.damage == _NO_TEXT and has_notes and found.path and not is_in_list:
+                    # Beside its list of notes, a file may have lists of other things.
+                    item = replace(item, damage=None, aside=OUTSIDE)
                 yield replace(item, owner=item.owner or owner) if owner else item
         elif not found.listed and len(found.path) == 1 and found.path[0] in _PAGING:
             counted = value if found.path[0] == "count" and isinstance(value, int) else counted
@@ -95,7 +100,7 @@ def _scalar(place: Place, found: Value) -> Item:
     if found.listed and not isinstance(found.value, str) and not _topic(found):
         return Item(place, text, damage="A record must be an object or a string. Mend or remove it.")
     is_remark = found.path == ("comment",) or (not found.listed and len(found.path) == 1 and _describes_file(found))
-    return Item(place, text, aside="outside the records" if is_remark else None)
+    return Item(place, text, aside=OUTSIDE if is_remark else None)
 
 
 def _describes_file(found: Value) -> bool:

@@ -36,6 +36,7 @@ class _Block:
     depth: int
     """A heading's level; for the others, how many lists they are in."""
     opens_item: bool = False
+    written: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +52,13 @@ def read(file: TextFile) -> Iterator[Item]:
     head = list(islice(lines, _FRONT_MATTER_LINES))
     front, used = _front_matter(head)
     metadata = {"file": PurePath(file.name).name} | front
-    for line, placed, aside in _notes(_joined(_blocks(file.name, chain(head[used:], lines), used))):
+    for number, line in enumerate(head[:used], 1):
+        if line.strip() != "---":
+            yield Item(Place(file.name, number), line.strip(), in_document=True, aside=HEADING)
+    for block, placed, aside in _notes(_joined(_blocks(file.name, chain(head[used:], lines), used))):
         fields = {"metadata": metadata, "labels": placed.labels}
-        yield Item(Place(file.name, line), placed.text, fields, lead=placed.lead, in_document=True, aside=aside)
+        place = Place(file.name, block.line)
+        yield Item(place, placed.text, fields, lead=placed.lead, in_document=True, written=block.written, aside=aside)
 
 
 def _front_matter(head: Sequence[str]) -> tuple[dict[str, Any], int]:
@@ -112,7 +117,7 @@ def _parsed(tokens: Sequence[Token], offset: int) -> Iterator[_Block]:
             case "fence" | "code_block", _:
                 fence = token.markup or "```"
                 code = f"{fence}{token.info}\n{token.content.rstrip()}\n{fence}"
-                yield _Block("code", line, code, depth, opens_item)
+                yield _Block("code", line, code, depth, opens_item, "\n" * bool(token.markup) + token.content)
                 opens_item = False
             case "inline", "heading_open" if before:
                 yield _Block("heading", line, " ".join(_BOLD.sub(r"\1", token.content).split()), int(before.tag[1]))
@@ -126,25 +131,26 @@ def _parsed(tokens: Sequence[Token], offset: int) -> Iterator[_Block]:
                     yield _Block("row", line, "; ".join(said), depth)
                 columns, cells = columns or cells, []
             case "inline", _:
-                for step, text in _statements(token.content, whole=depth > 0):
-                    yield _Block("text", line + step, text, depth, opens_item)
+                for step, text, written in _statements(token.content, whole=depth > 0):
+                    yield _Block("text", line + step, text, depth, opens_item, written)
                     opens_item = False
 
 
-def _statements(paragraph: str, *, whole: bool) -> Iterator[tuple[int, str]]:
-    """A paragraph unwrapped; or its lines, if each is a sentence."""
+def _statements(paragraph: str, *, whole: bool) -> Iterator[tuple[int, str, str]]:
+    """A paragraph unwrapped; or its lines, if each is a sentence. Each with its line, and as it was written."""
     lines = [(step, line.strip()) for step, line in enumerate(paragraph.split("\n"))]
     lines = [(step, line) for step, line in lines if line and not _TAG_ALONE.fullmatch(line)]
     if not lines:
         return
+    written = None
     if whole or not all(line.rstrip("*").endswith((".", "!", "?")) for _, line in lines[:-1]):
         text = lines[0][1]
         for (_, above), (_, line) in pairwise(lines):
             text += (" " if len(above) > 50 or line[0].islower() else "\n") + line
-        lines = [(lines[0][0], text)]
+        lines, written = [(lines[0][0], text)], paragraph.split("\n", lines[0][0])[-1]
     for step, text in lines:
         is_title = not whole and len(text) < _SHORT and _BOLD.fullmatch(text) and text[-3] not in ".!:"
-        yield step, _BOLD.sub(r"\1", text) + (":" if is_title else "")
+        yield step, _BOLD.sub(r"\1", text) + (":" if is_title else ""), written or text
 
 
 def _joined(blocks: Iterable[_Block]) -> Iterator[tuple[_Block, _Block | None]]:
@@ -153,7 +159,8 @@ def _joined(blocks: Iterable[_Block]) -> Iterator[tuple[_Block, _Block | None]]:
     for block in blocks:
         introduces = held and held.kind == "text" and (held.text.endswith(":") or 0 < held.depth <= block.depth)
         if held and introduces and block.kind == "code" and not block.opens_item:
-            held = replace(held, text=f"{held.text}\n{block.text}")
+            gap = "\n" * (block.line - held.line - held.written.count("\n"))
+            held = replace(held, text=f"{held.text}\n{block.text}", written=held.written + gap + block.written)
             continue
         if held:
             yield held, block
@@ -162,7 +169,7 @@ def _joined(blocks: Iterable[_Block]) -> Iterator[tuple[_Block, _Block | None]]:
         yield held, None
 
 
-def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[int, headings.Placed, str | None]]:
+def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[_Block, headings.Placed, str | None]]:
     outline: list[_Block] = []
     leads: list[_Lead] = []
     for block, following in blocks:
@@ -174,7 +181,7 @@ def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[int
             if block.text and (is_empty or len(block.text) > _SHORT or (following and following.kind == "heading")):
                 alone = len(block.text) > _SHORT or (is_empty and len(block.text.split()) > 2)
                 placed = headings.under(_titles(outline), block.text, listed=False)
-                yield block.line, placed, None if alone else HEADING
+                yield block, placed, None if alone else HEADING
             outline.append(block if len(block.text) <= _SHORT else replace(block, text=""))
         elif block.kind != "rule":
             leads = [lead for lead in leads if lead.depth <= block.depth]
@@ -185,7 +192,7 @@ def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[int
             if lead != block.text or not lead.endswith(":"):
                 # Under "Never", a bullet names a deed. The bullets inside it and the prose around it explain.
                 placed = headings.under(context, block.text, listed=block.depth > 0 and _governed(leads, block))
-                yield block.line, placed, "a comment" if _is_comment(block.text) else None
+                yield block, placed, "a comment" if _is_comment(block.text) else None
 
 
 def _governed(leads: Sequence[_Lead], block: _Block) -> bool:

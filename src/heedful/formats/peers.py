@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from heedful.formats import fields
 from heedful.formats.dates import Dates
 from heedful.formats.options import Options
-from heedful.model.items import Item, Place
+from heedful.model.items import NO_TEXT, Item, Place
 
 Json = dict[str, Any]
 
@@ -35,7 +35,7 @@ def _entity(place: Place, record: Json, dates: Dates) -> Iterator[Item]:
     for observation in map(fields.in_words, observations or [kind]):
         text = observation.strip()
         lead = "" if text.lower().startswith(f"{subject.lower()} ") else f"{subject}: "
-        yield Item(place, lead + text, {"metadata": metadata}, lead=len(lead), aside=None if text else "no text")
+        yield Item(place, lead + text, {"metadata": metadata}, lead=len(lead), aside=None if text else NO_TEXT)
 
 
 def _relation(place: Place, record: Json, dates: Dates) -> Iterator[Item]:

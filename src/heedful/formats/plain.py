@@ -12,18 +12,17 @@ _LONGEST_PARAGRAPH = 20_000
 
 def read(file: TextFile) -> Iterator[Item]:
     fields = {"metadata": {"file": PurePath(file.name).name}}
-    for line, text in _paragraphs(file):
-        yield Item(Place(file.name, line), text, fields, in_document=True)
+    for line, written in _paragraphs(file):
+        text = written if "-----BEGIN " in written else written.replace("\n", " ")
+        yield Item(Place(file.name, line), text, fields, in_document=True, written=written)
 
 
 def _paragraphs(file: TextFile) -> Iterator[tuple[int, str]]:
     start, text, above, in_key = 0, "", "", False
     for number, raw in enumerate(file.lines(), 1):
         line = raw.strip()
-        if in_key and len(text) < _LONGEST_PARAGRAPH:
+        if len(text) < _LONGEST_PARAGRAPH and (in_key or (text and line and _continues(text, above, line))):
             text += f"\n{line}"
-        elif text and line and len(text) < _LONGEST_PARAGRAPH and _continues(text, above, line):
-            text += f" {line}"
         else:
             if any(map(str.isalnum, text)):
                 yield start, text

@@ -13,6 +13,8 @@ PIPE = "-"
 """The path of what was read from a pipe."""
 HEADING = "a heading"
 """The reason that sets aside what was never a record, so that an import does not count it."""
+NO_TEXT = "no text"
+OUTSIDE = "outside the records"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Item:
     """How much of the text's start is a heading, which its neighbours share."""
     in_document: bool = False
     """From a page of prose, which has no place for labels or times."""
+    written: str = field(default="", repr=False)
+    """Its lines as the file has them, where it has several, to find the line of a span by."""
     aside: str | None = None
     """Why it is no live note, as with deleted text. It is audited, but not imported."""
     damage: str | None = None
