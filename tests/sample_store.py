@@ -23,8 +23,8 @@ RULE = {"allowed_action_hint": "block", "governs": {"all_terms": ["delete", "led
 
 
 def populate(store):
-    store.remember("The stockroom key hangs by the back door", id="key", at="2025-11-01", metadata={"floor": 1})
-    store.remember("The stockroom key is in the till", id="key", metadata={"floor": 0, "tags": ["keys", "鍵"]})
+    store.remember("The broom hangs by the window", id="broom", at="2025-11-01", metadata={"floor": 1})
+    store.remember("The broom is in the kitchen", id="broom", metadata={"floor": 0, "tags": ["tools", "箒"]})
     store.remember(f"Lab router: VPN password is {PASSWORD}", id="vpn")
     store.remember("Never delete the ledger", id="ledger", source="operator", labels=RULE)
     store.remember("Deliveries come on Monday", id="monday", at="2025-12-01")
@@ -38,6 +38,7 @@ def populate(store):
     store.grant(agent="clerk", tool="pay_invoice", max_total=100)
     store.authorize("pay_invoice", {"amount": 60}, agent="clerk")
     store.authorize("send_email", {"to": "ines@example.com"}, agent="clerk")
+    store.add_token("clerk", clearance=["personal"])
     # Last, so that the highest key ever given out is no longer in the table.
     store.forget(store.remember("A note written by mistake").id)
 

@@ -35,6 +35,7 @@ from heedful.model.recalls import Recall
 from heedful.model.times import When, to_utc
 from heedful.model.upkeep import Check, Copy
 from heedful.portable import Portable
+from heedful.servable import Servable
 from heedful.services import (
     browsing,
     correcting,
@@ -51,7 +52,7 @@ from heedful.services.scope import Scope
 from heedful.teachable import Teachable
 
 
-class Store(Portable, Teachable, Acting):
+class Store(Portable, Teachable, Servable, Acting):
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
     def __init__(self, scope: Scope, *, owns_backend: bool = False) -> None:

@@ -45,6 +45,7 @@ EXPECTATIONS = {
     "grant_versions": Expectations(),
     "spends": Expectations(needs=(("grants", "other.id = one.grant_id"),)),
     "requests": Expectations(("body",)),
+    "tokens": Expectations(("namespace", "clearance")),
 }
 # A note can be contradicted before it is written.
 _EXEMPT = {"events": "one.key IS NULL"}

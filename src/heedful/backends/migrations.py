@@ -96,6 +96,12 @@ CREATE TABLE requests (
 );
 CREATE INDEX requests_by_call ON requests (namespace, fingerprint);
 CREATE INDEX requests_in_order ON requests (namespace, kind, status, seq);
+
+CREATE TABLE tokens (
+    seq {key}, namespace {text} NOT NULL, id {text} NOT NULL UNIQUE, digest {text} NOT NULL UNIQUE,
+    name {text} NOT NULL, role {text} NOT NULL, clearance {text} NOT NULL, created_at {integer} NOT NULL,
+    expires_at {integer}, revoked_at {integer}
+);
 """
 
 STEPS = (("first tables", _FIRST_TABLES),)
@@ -118,6 +124,7 @@ NAMESPACE_TABLES = (
     "grant_versions",
     "spends",
     "requests",
+    "tokens",
 )
 
 

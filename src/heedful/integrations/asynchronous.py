@@ -98,10 +98,16 @@ class AsyncStore:
     remove_pattern = _awaitable(Store.remove_pattern)
     scan = _awaitable(Store.scan)
     rescan = _awaitable(Store.rescan)
+    import_records = _awaitable(Store.import_records)
+    export = _iterable(Store.export)
     reindex = _awaitable(Store.reindex)
     copy = _awaitable(Store.copy)
     backup = _awaitable(Store.backup)
     check = _awaitable(Store.check)
+    add_token = _awaitable(Store.add_token)
+    tokens = _awaitable(Store.tokens)
+    find_token = _awaitable(Store.find_token)
+    revoke_token = _awaitable(Store.revoke_token)
 
 
 class Opening:

@@ -1,0 +1,133 @@
+"""The routes for a person or a host application. Browsing is here because no rule is asked about it."""
+
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from heedful.model.decisions import Request
+from heedful.model.errors import InputError, NotFoundError
+from heedful.model.findings import RULE, UNSETTLED
+from heedful.model.frames import Reconciliation
+from heedful.model.grants import Grant
+from heedful.model.notes import Event, Note
+from heedful.model.teaching import Kind
+from heedful.model.trail import TrailEntry
+from heedful.server import bodies
+from heedful.server.callers import OperatorsStore, operators_store
+from heedful.server.replies import Reply, Revealed
+
+router = APIRouter(tags=["Operator's token"], dependencies=[Depends(operators_store)])
+
+_NO_NOTE = "This namespace has no note with that id. /v1/notes lists them."
+
+
+@router.post("/remember_messages", response_model=list[Note])
+def remember_messages(body: bodies.Conversation, store: OperatorsStore) -> Reply:
+    """Store chat messages as one thread. The roles user, assistant and tool become user, agent and external."""
+    return Reply(store.remember_messages(body.messages, thread=body.thread))
+
+
+@router.get("/notes", response_model=list[Note])
+def notes(query: Annotated[bodies.NoteFilter, Query()], store: OperatorsStore) -> Reply:
+    """List notes in the order of writing."""
+    if query.kind and query.kind not in (known := [RULE, UNSETTLED, *(kind.name for kind in store.kinds())]):
+        raise InputError(f"There is no such kind. Use one of: {', '.join(known)}.")
+    words = (query.contains or "").casefold().split()
+    found = (
+        note
+        for note in store.list(**query.model_dump(exclude={"contains", "confirmed", "limit"}))
+        if query.confirmed in (None, note.confirmed)
+        and (note.id == query.contains or all(word in note.text.casefold() for word in words))
+    )
+    return Reply(list(islice(found, query.limit)))
+
+
+@router.get("/note", response_model=Note)
+def note(query: Annotated[bodies.NoteId, Query()], store: OperatorsStore) -> Reply:
+    """One note, whatever its status."""
+    if found := store.get(query.id):
+        return Reply(found)
+    raise NotFoundError(_NO_NOTE)
+
+
+@router.get("/history", response_model=list[Event])
+def history(query: Annotated[bodies.NoteId, Query()], store: OperatorsStore) -> Reply:
+    """What happened to a note, the earliest first."""
+    if events := store.history(query.id):
+        return Reply(events)
+    raise NotFoundError(_NO_NOTE)
+
+
+@router.post("/retract", response_model=Note)
+def retract(body: bodies.Retraction, store: OperatorsStore) -> Reply:
+    """End a note, and keep its history."""
+    return Reply(store.retract(**body.model_dump()))
+
+
+@router.post("/relabel", response_model=Note)
+def relabel(body: bodies.Relabelling, store: OperatorsStore) -> Reply:
+    """Correct what the write gate made of a note, or release it from quarantine."""
+    return Reply(store.relabel(**body.model_dump()))
+
+
+@router.post("/reveal", response_model=Revealed)
+def reveal(body: bodies.Handle, store: OperatorsStore) -> Reply:
+    """The text behind a handle. The trail records it."""
+    return Reply({"text": store.reveal(body.handle)})
+
+
+@router.post("/reconcile", response_model=Reconciliation)
+def reconcile(body: bodies.NewReconciliation, store: OperatorsStore) -> Reply:
+    """Record that two notes relate."""
+    return Reply(store.reconcile(**body.model_dump()))
+
+
+@router.get("/kinds", response_model=list[Kind])
+def kinds(store: OperatorsStore) -> Reply:
+    """The sensitive kinds."""
+    return Reply(store.kinds())
+
+
+@router.get("/pending", response_model=list[Request])
+def pending(store: OperatorsStore) -> Reply:
+    """The calls and recalls that wait for a person, the oldest first."""
+    return Reply(store.pending())
+
+
+@router.post("/approve", response_model=Request)
+def approve(body: bodies.Approval, store: OperatorsStore) -> Reply:
+    """Let exactly that call or recall through, once."""
+    return Reply(store.approve(body.id, expires_at=body.expires_at))
+
+
+@router.post("/deny", response_model=Request)
+def deny(body: bodies.Id, store: OperatorsStore) -> Reply:
+    """Turn a request down, or take back an approval that has not been used."""
+    return Reply(store.deny(body.id))
+
+
+@router.get("/grants", response_model=list[Grant])
+def grants(query: Annotated[bodies.GrantFilter, Query()], store: OperatorsStore) -> Reply:
+    """The live grants, inherited ones first."""
+    return Reply(store.grants(ended=query.ended))
+
+
+@router.post("/grant", response_model=Grant)
+def grant(body: bodies.NewGrant, store: OperatorsStore) -> Reply:
+    """Allow or block the calls that fit, here and in nested namespaces."""
+    if not body.model_dump(exclude={"decision"}, exclude_none=True):
+        raise InputError(f'This would {body.decision} every call. Name what it is for, or say so with "tool": "*".')
+    return Reply(store.grant(**body.model_dump()))
+
+
+@router.post("/revoke", response_model=Grant)
+def revoke(body: bodies.Id, store: OperatorsStore) -> Reply:
+    """End one of this namespace's grants."""
+    return Reply(store.revoke(body.id))
+
+
+@router.get("/log", response_model=list[TrailEntry])
+def log(query: Annotated[bodies.TrailFilter, Query()], store: OperatorsStore) -> Reply:
+    """This namespace's trail, the newest first."""
+    return Reply(store.log(**query.model_dump()))
