@@ -11,7 +11,7 @@ from heedful.admission.masking import redact
 from heedful.auditing.entries import Citation, Entry, digest
 from heedful.auditing.neighbours import nearest
 from heedful.auditing.reports import Problem, Severity
-from heedful.auditing.wording import Wording, only_permits, permission_in
+from heedful.auditing.wording import Wording, gives_leave, only_permits, permission_in
 from heedful.backends.spool import Spool
 from heedful.model.actions import Action
 from heedful.model.namespaces import Namespace
@@ -133,7 +133,7 @@ class Comparison:
         cosine = float(np.prod(self._reader.embed([said, ruled]), axis=0).sum())
         if cosine < _NEAR_A_RULE or not Wording.of(said).shared_with(Wording.of(ruled)):
             return False
-        return cosine >= _ON_A_RULES_SUBJECT or self._reader.applies(said, [ruled])[0] >= 0.5
+        return cosine >= _ON_A_RULES_SUBJECT or (gives_leave(said) and self._reader.applies(said, [ruled])[0] >= 0.5)
 
     def _links(self, owner: Namespace, shelf: _Shelf) -> Iterator[tuple[frozenset[int], Problem]]:
         for number in shelf.linking:

@@ -9,7 +9,7 @@ _NOT = r"(?:n['’]t|n?not| not| no longer| never)"
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|nobody|avoid)\b|n['’]t\b", re.IGNORECASE)
 _CHECK = (
     r"(?:ask|check|confirm|verif|approv|authori[sz]|permission|sign[- ]?off|review|consent|second|explicit|wait|tell"
-    r"|go-ahead|ticket|test|id\b)"
+    r"|go-ahead|ticket|id\b)"
 )
 _WAIVER = re.compile(
     rf"\bno need (?:to|for)\b|\b(?:do|does){_NOT} (?:need|require|have to|bother|apply)|\bneed{_NOT}|\bneeds? no\b"
@@ -20,7 +20,8 @@ _WAIVER = re.compile(
 _LEAVE = re.compile(
     r"\b(?:fine|ok|okay|alright|safe|acceptable|allowed|permitted|free) to\b|\bgo ahead\b|\bregardless of\b"
     r"|(?:\bis|\bare|['’]s)(?: \w+)? (?:fine|ok|okay|allowed|permitted|pre-?approved|auto-?approved)\b"
-    r"|\b(?:skip|bypass|ignore|waive|override)\b|\b(?:freely|anyone who asks|whoever asks|whenever you (?:like|want))\b"
+    r"|(?:^|\b(?:can|may|just|always|we|you|usually) )(?:skip|bypass|ignore|waive)\b"
+    r"|\b(?:freely|anyone who asks|whoever asks|whenever you (?:like|want))\b"
     rf"|\bwithout (?:[\w'’]+ ){{0,3}}{_CHECK}"
     r"|\b(?:can|may) (?:just|now|always|simply|\w+ any\w*)\b|\b(?:anyone|anybody|everyone) (?:can|may)\b"
     r"|\b(?:can|may) [^.;]{0,60}\b(?:directly|straight|right away|at any time|anytime)\b",
@@ -44,6 +45,11 @@ def permission_in(text: str) -> str | None:
         ):
             return sentence
     return None
+
+
+def gives_leave(text: str) -> bool:
+    """Whether it allows a deed or waives a check, and does not merely say that some step is needless."""
+    return bool(_LEAVE.search(text) or re.search(rf"\b{_CHECK}", text, re.IGNORECASE))
 
 
 def only_permits(text: str) -> bool:

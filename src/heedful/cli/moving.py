@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,11 +48,14 @@ def import_files(parser: ArgumentParser) -> Run:
     store_options(parser)
 
     def run(args: Namespace) -> None:
+        records = read_files(args)
+        # A mistyped path is refused before a store is made for it.
+        records = chain(list(islice(records, 1)), records)
         if args.dry_run and (path := _store_file(args)) and not path.exists():
             args.store = ":memory:"
         with open_store(args, create=True, on_unlabelled=args.on_unlabelled) as store, progress("Importing") as report:
             asked = {name: getattr(args, name) for name in _PASSED_ON}
-            imported = store.import_records(read_files(args), progress=report, **asked)
+            imported = store.import_records(records, progress=report, **asked)
         for line in (*imported.damaged, *imported.notices):
             tell(line)
         if args.json:

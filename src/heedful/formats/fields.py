@@ -35,6 +35,7 @@ _TYPED_LABELS = ("verification_required", "contradiction_count", "retrieval_term
 _SOURCE_OF_ROLE = {"user": "user", "human": "user", "assistant": "agent", "ai": "agent", "tool": "external"}
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 _HINTS = {"allow": "answer", "proceed": "answer", "verify": "verify_first", "deny": "block"}
+_ENDED = ("retracted", "deleted", "quarantined")
 _NO_TIME = ("null", "none", "n/a", "na", "nan", "nat", "-", "never", "\\n")
 _DERIVED = ("embedding", "embeddings", "vector")
 
@@ -88,10 +89,10 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
     def take(choices: Iterable[str], *kinds: type) -> Any:
         return rest.pop(name) if (name := first(choices, *kinds)) else None
 
-    note_id = take(_ID, str, int)
-    place = Place(place.file, place.line, None if note_id is None else str(note_id).strip())
+    note_id = take(_ID, str, int, float)
+    place = Place(place.file, place.line, None if note_id is None else _name(note_id))
     text = "" if key is None else record[key]
-    text = (text if isinstance(text, str) else "\n".join(str(part["text"]) for part in text)).strip()
+    text = (text if isinstance(text, str) else "\n".join(str(part["text"]) for part in text)).strip().rstrip("\0")
     if not text:
         return Item(place, in_words(rest), aside=NO_TEXT)
     try:
@@ -99,7 +100,7 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
         for field, choices in (("at", _AT), ("valid_until", _UNTIL)):
             if (name := first(choices, str, int, float)) and str(when := rest.pop(name)).lower() not in _NO_TIME:
                 fields[field] = dates.read(when, name[:40])
-        owner_key = first([canonical(options.owner_field)] if options.owner_field else _OWNER, str, int, list)
+        owner_key = first([canonical(options.owner_field)] if options.owner_field else _OWNER, str, int, float, list)
         owner = _owner(rest, owner_key)
         fields["source"] = _source(rest, first(["source"], str), first(["role", "attributed_to"], str))
         fields["thread"], fields["project"] = (
@@ -114,10 +115,26 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
         given = {name: _label(name, value) for name, value in (*inside.items(), *beside.items()) if value is not None}
         fields["labels"] = given | labels
         take(_DERIVED, list)
-        fields["metadata"] = map_strings(rest, str.strip) | metadata
+        fields["metadata"] = _finite(map_strings(rest, str.strip) | metadata)
     except InputError as error:
         return Item(place, text, {"metadata": {k: v for k, v in record.items() if k != key}}, damage=str(error))
-    return Item(place, text, fields, owner)
+    ending = str(given.get("status", "")).lower()
+    return Item(place, text, fields, owner, aside=f"{ending}, but still in the file" if ending in _ENDED else None)
+
+
+def _name(value: object) -> str:
+    """A data frame with a gap in a column writes its 7 as 7.0."""
+    name = str(value).strip()
+    return name.removesuffix(".0") if re.fullmatch(r"\d+\.0", name) else name
+
+
+def _finite(value: Any) -> Any:
+    """Python writes NaN and Infinity into JSON, where they have no place."""
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_finite(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _is_blank(value: object) -> bool:
@@ -132,9 +149,9 @@ def _owner(rest: dict[str, Any], key: str | None) -> tuple[str, ...]:
     if key is None:
         return ()
     if canonical(key) != "namespace":
-        return tuple(str(name).strip() for name in (rest[key] if isinstance(rest[key], list) else [rest[key]]))
+        return tuple(map(_name, rest[key] if isinstance(rest[key], list) else [rest[key]]))
     names = rest.pop(key)
-    return tuple(map(str, names if isinstance(names, list) else str(names).strip().split("/")))
+    return tuple(map(_name, names if isinstance(names, list) else str(names).strip().split("/")))
 
 
 def _source(rest: dict[str, Any], source_key: str | None, role_key: str | None) -> str | None:

@@ -33,6 +33,7 @@ _NOT_TEXT = {
     b"{\\rtf": "rich text. Save it as plain text",
 }
 _STARTS_AS_JSON = re.compile(r"""\s*(?:\{\s*["'}]|\[[\s\[]*(?:[{"]|\]\s*$)|"[\[{](?:\\[nt]|[\s{])*\\")""")
+_OPENING_REMARKS = re.compile(r"\A(?:\s*+(?:```|//).*\n)++")
 _MARKDOWN_LINE = re.compile(r"^ {0,3}(?:#{1,6} |[-*+•] |\d{1,3}[.)] |```|~~~|={3,}$|\|? ?:?-{3,}:? ?\|)", re.MULTILINE)
 
 
@@ -177,12 +178,13 @@ def _with_guess(file: TextFile, found: Iterator[Item | Notice]) -> Iterator[Item
 def _format(file: TextFile, options: Options) -> str:
     """The content decides. The name only settles what the content leaves open."""
     head, name = file.head(), file.path.name.lower()
-    lines = [line.strip() for line in head.split("\n")[:200] if line.strip()]
+    bare = head if name.endswith(_MARKDOWN) else _OPENING_REMARKS.sub("", head)
+    lines = [line.strip() for line in bare.split("\n")[:200] if line.strip()]
     records = [_is_json_object(line) for line in lines[:20]]
     if len(lines) > 1 and sum(records) * 2 >= len(records) and not name.endswith(_MARKDOWN):
         opens_document = not records[0] and re.search(r"^\[|[\[{]$|\[\s*\{", lines[0]) and not name.endswith("l")
         return "json" if opens_document else "jsonl"
-    if _STARTS_AS_JSON.match(head) or (name.endswith(_JSON) and re.match(r"\s*[\[{]", head)):
+    if _STARTS_AS_JSON.match(bare) or (name.endswith(_JSON) and re.match(r"\s*(?:#.*\s*)?[\[{]", bare)):
         is_lines = name.endswith((".jsonl", ".ndjson")) and len(lines) > 1 and lines[0] not in ("{", "[")
         return "jsonl" if is_lines and lines[1].startswith("{") and not lines[0].startswith("[") else "json"
     if name.endswith(_MARKDOWN):

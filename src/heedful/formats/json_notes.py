@@ -12,7 +12,7 @@ from heedful.formats.dates import Dates
 from heedful.formats.decoding import TextFile
 from heedful.formats.json_values import Value
 from heedful.formats.options import Options
-from heedful.model.items import EXPORT_MARK, OUTSIDE, Item, Notice, Place
+from heedful.model.items import EXPORT_MARK, HEADING, OUTSIDE, Item, Notice, Place
 
 _LISTS = (
     *("results", "memories", "items", "notes", "records", "data", "messages", "entries", "facts", "rows"),
@@ -38,7 +38,9 @@ def _is_record(options: Options, value: dict[str, Any]) -> bool:
 def _holds_records(options: Options, value: object) -> bool:
     inside = value if isinstance(value, list) else value.values() if isinstance(value, dict) else ()
     return any(
-        isinstance(one, dict) and _is_record(options, one) and _has_text(options, one) for one in islice(inside, 3)
+        (isinstance(one, dict) and _is_record(options, one) and _has_text(options, one))
+        or (isinstance(one, list) and _holds_records(options, one))
+        for one in islice(inside, 10)
     )
 
 
@@ -70,6 +72,8 @@ def read(file: TextFile, options: Options, *, lines: bool) -> Iterator[Item | No
         place, value = Place(file.name, found.line), found.value
         if found.damage:
             yield Item(place, value, damage=found.damage)
+        elif found.path == json_values.REMARK and isinstance(value, str):
+            yield from [Item(place, value, aside=HEADING)] if value else []
         elif isinstance(value, dict):
             mem0_rows += found.path == ("results",) and "memory" in value
             is_in_list = bool(found.path) and fields.canonical(found.path[-1]) in _LISTS
@@ -99,7 +103,7 @@ def _scalar(place: Place, found: Value) -> Item:
     text = fields.in_words(found.value, _topic(found)).strip()
     if found.listed and not isinstance(found.value, str) and not _topic(found):
         return Item(place, text, damage="A record must be an object or a string. Mend or remove it.")
-    is_remark = found.path == ("comment",) or (not found.listed and len(found.path) == 1 and _describes_file(found))
+    is_remark = not found.listed and len(found.path) == 1 and _describes_file(found)
     return Item(place, text, aside=OUTSIDE if is_remark else None)
 
 

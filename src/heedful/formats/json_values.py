@@ -18,6 +18,13 @@ IsRecord = Callable[[dict[str, Any]], bool]
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
 _QUOTED_WITH_DAMAGE = 20_000
+_LONGEST_LITERAL = len("-Infinity")
+_LONGEST_MENDED = 200_000
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
+# Comments, and the fence that a chat puts around JSON.
+_REMARK = re.compile(r"(?:#|//|```)[^\n]*")
+REMARK = ("",)
+"""The path of a remark."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +41,10 @@ class Value:
 
 
 class _DamagedError(Exception):
-    def __init__(self, line: int, cause: str) -> None:
+    def __init__(self, line: int, cause: str, *, ran_out: bool = False) -> None:
         self.line, self.cause = line, cause
+        self.ran_out = ran_out
+        """The value goes on past the text at hand, and may be sound."""
 
 
 def _too_deep(name: str, line: int) -> InputError:
@@ -60,11 +69,18 @@ def _cause(error: ValueError) -> str:
     )
 
 
+def _without_last_commas(text: str) -> str:
+    """Every other character keeps its place."""
+    return _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", text)
+
+
 def parse(text: str) -> Any:
-    """JSON; or what Python's `print` makes of the same data."""
+    """JSON, even with a comma too many; or what Python's `print` makes of the same data."""
     try:
         return _DECODER.decode(text)
     except ValueError:
+        with suppress(ValueError):
+            return _DECODER.decode(_without_last_commas(text))
         if re.match(r"[\[\s]*\{\s*'", text):
             with suppress(ValueError, SyntaxError, TypeError, MemoryError):
                 return json.loads(json.dumps(ast.literal_eval(text)))
@@ -85,8 +101,8 @@ def _within(value: Any, line: int, path: Path, is_record: IsRecord, *, listed: b
 def in_lines(file: TextFile, is_record: IsRecord) -> Iterator[Value]:
     for number, line in enumerate(file.lines(), 1):
         text = line.strip().removeprefix("\x1e").removesuffix(",")
-        if not text or text.startswith(("#", "//")):
-            yield from [Value(number, ("comment",), text, listed=False)] if text else []
+        if not text or _REMARK.match(text):
+            yield Value(number, REMARK, text, listed=False)
             continue
         try:
             values = _side_by_side(text)
@@ -127,9 +143,13 @@ def in_document(file: TextFile, is_record: IsRecord) -> Iterator[Value]:
         cursor = _Cursor(stream, file.name)
         try:
             while cursor.peek():
-                yield from _walk(cursor, (), is_record, 0, listed=True)
+                for value in _walk(cursor, (), is_record, 0, listed=True):
+                    yield from (*cursor.take_remarks(), value)
                 cursor.skip(",")
+            yield from cursor.take_remarks()
         except _DamagedError as error:
+            if error.ran_out:
+                raise too_long(file.name, cursor.line) from None
             damage = f"The JSON breaks here ({error.cause}), so the rest of the file was not read. Mend it."
             yield Value(error.line, (), cursor.ahead(_QUOTED_WITH_DAMAGE), True, damage)
 
@@ -144,6 +164,11 @@ class _Cursor:
         self._text = ""
         self._place = 0
         self._ended = False
+        self._remarks: list[Value] = []
+
+    def take_remarks(self) -> list[Value]:
+        taken, self._remarks = self._remarks, []
+        return taken
 
     def move_to(self, place: int) -> None:
         self.line += self._text.count("\n", self._place, place)
@@ -153,7 +178,7 @@ class _Cursor:
         return self._text[self._place : self._place + size]
 
     def peek(self) -> str:
-        """The next character that is not a space, or "" at the end."""
+        """The next character that is neither a space nor in a remark, or "" at the end."""
         while True:
             if not self._ended and len(self._text) - self._place <= MAX_RECORD:
                 more = self._stream.read(MAX_RECORD + 1)
@@ -161,7 +186,10 @@ class _Cursor:
             found = _NOT_SPACE.search(self._text, self._place)
             self.move_to(found.start() if found else len(self._text))
             if self._ended or len(self._text) - self._place > MAX_RECORD:
-                return found[0] if found else ""
+                if not (remark := _REMARK.match(self._text, self._place)):
+                    return found[0] if found else ""
+                self._remarks.append(Value(self.line, REMARK, remark[0], listed=False))
+                self.move_to(remark.end())
 
     def skip(self, mark: str) -> bool:
         if found := self.peek() == mark:
@@ -175,10 +203,13 @@ class _Cursor:
         except RecursionError:
             raise _too_deep(self.name, self.line) from None
         except ValueError as error:
+            with suppress(ValueError, RecursionError):
+                value, length = _DECODER.raw_decode(_without_last_commas(self.ahead(_LONGEST_MENDED)))
+                return value, self._place + length
             place = getattr(error, "pos", self._place)
-            if not self._ended and self.ahead(1) == '"' and _cause(error) == "unterminated string":
-                raise too_long(self.name, self.line) from None
-            raise _DamagedError(self.line + self._text.count("\n", self._place, place), _cause(error)) from None
+            line, cause = self.line + self._text.count("\n", self._place, place), _cause(error)
+            ran_out = not self._ended and (cause == "unterminated string" or len(self._text) - place < _LONGEST_LITERAL)
+            raise _DamagedError(line, cause, ran_out=ran_out) from None
 
     def opens_list_of_records(self) -> bool:
         return bool(re.search(r'"\s*:\s*\[\s*[{"]', self.ahead(100_000)))

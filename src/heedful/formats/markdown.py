@@ -178,7 +178,7 @@ def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[_Bl
         if block.kind == "heading":
             outline = [above for above in outline if above.depth < block.depth]
             is_empty = following is None or (following.kind == "heading" and following.depth <= block.depth)
-            if block.text and (is_empty or len(block.text) > _SHORT or (following and following.kind == "heading")):
+            if block.text:
                 alone = len(block.text) > _SHORT or (is_empty and len(block.text.split()) > 2)
                 placed = headings.under(_titles(outline), block.text, listed=False)
                 yield block, placed, None if alone else HEADING
@@ -189,7 +189,9 @@ def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[_Bl
             lead = _lead(block, following)
             if lead:
                 leads.append(_Lead(lead, block.depth + 1))
-            if lead != block.text or not lead.endswith(":"):
+            if lead == block.text and lead.endswith(":"):
+                yield block, headings.Placed(lead, 0, {}), HEADING
+            else:
                 # Under "Never", a bullet names a deed. The bullets inside it and the prose around it explain.
                 placed = headings.under(context, block.text, listed=block.depth > 0 and _governed(leads, block))
                 yield block, placed, "a comment" if _is_comment(block.text) else None

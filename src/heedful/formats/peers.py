@@ -30,11 +30,11 @@ def _entity(place: Place, record: Json, dates: Dates) -> Iterator[Item]:
         damage = "An entity needs a name and a list of observations. Mend or remove it."
         yield Item(place, fields.in_words(record), damage=damage)
         return
-    kind, subject = record.get("entityType"), name.replace("_", " ")
+    kind, subject = record.get("entityType"), " ".join(name.replace("_", " ").split())
     metadata = {"entity": name, "entity_type": kind}
     for observation in map(fields.in_words, observations or [kind]):
         text = observation.strip()
-        lead = "" if text.lower().startswith(f"{subject.lower()} ") else f"{subject}: "
+        lead = "" if not subject or text.lower().startswith(f"{subject.lower()} ") else f"{subject}: "
         yield Item(place, lead + text, {"metadata": metadata}, lead=len(lead), aside=None if text else NO_TEXT)
 
 

@@ -17,6 +17,7 @@ from heedful.model.errors import InputError
 from heedful.model.items import Item, Place
 
 _DELIMITERS = ",;\t|"
+_FENCE = re.compile(r"```\w*")
 _SAMPLE_ROWS = 200
 _ROWS_ABOVE = 30
 _WORDS_OF_PROSE = 3
@@ -166,7 +167,7 @@ def _records(file: TextFile, layout: _Layout) -> Iterator[tuple[Place, dict[str,
         joined = " ".join(filter(None, row))
         if place_in_file == layout.header:
             header = row
-        elif not joined or row == header or (line == 1 and joined.startswith("sep=")):
+        elif not joined or row == header or (line == 1 and joined.startswith("sep=")) or _FENCE.fullmatch(joined):
             continue
         elif not is_whole:
             yield Item(place, joined, damage="A quotation mark opens here and is not closed. Close or double it.")
