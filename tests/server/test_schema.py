@@ -9,6 +9,16 @@ from servers import ORDER, SECRET_NOTE, ok
 
 pytest.importorskip("schemathesis", reason="needs schemathesis, from the dev group")
 
+# Every check is on by default.
+SETTINGS = """
+suppress-health-check = ["all"]
+
+[checks]
+# A request can fit the schema and still be refused, as one with a blank note or an unknown kind is.
+positive_data_acceptance.enabled = false
+negative_data_rejection.expected-statuses = ["4xx"]
+"""
+
 
 @pytest.mark.parametrize("role", ["agent", "operator"])
 def test_schemathesis_finds_nothing(server, tenant, tmp_path, role):
@@ -20,13 +30,12 @@ def test_schemathesis_finds_nothing(server, tenant, tmp_path, role):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", "--no-color"]
     command += ["--header", f"Authorization: Bearer {getattr(tenant, role).secret}", "--request-timeout", "120"]
     command += ["--max-examples", os.environ.get("HEEDFUL_TEST_EXAMPLES", "10"), "--seed", "1"]
-    # A request can fit the schema and still be refused, as one with a blank note or an unknown kind is.
-    command += ["--checks", "all", "--exclude-checks", "positive_data_acceptance", "--suppress-health-check", "all"]
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS)
     command += ["--phases", "examples,coverage,fuzzing"]
     if role == "agent":
         command += ["--include-tag", "Any token"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"NO_PROXY": "*"})
-    print(ran.stdout[-1500:])
+    print(ran.stdout)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert tenant.store.check().problems == ()
 

@@ -4,10 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from sample_store import run_sql
 from servers import PASSWORD, SECRET_NOTE, ok, serving
+
+from heedful.server.replies import CODES
 
 
 def test_it_binds_to_loopback_and_says_how_to_begin(server):
@@ -61,3 +64,9 @@ def test_without_the_extra_tokens_work_and_serve_names_the_cure():
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ran.returncode, 'pip install ".[server]"' in ran.stderr) == (2, True), ran.stderr
+
+
+def test_the_manual_names_every_route_and_error(server):
+    manual = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
+    names = [*ok(server.client().get("/openapi.json"))["paths"], *CODES.values()]
+    assert [name for name in names if f"`{name}`" not in manual] == []

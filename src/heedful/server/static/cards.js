@@ -65,7 +65,7 @@ export function requestCard(request) {
   const element = card(
     id,
     el("h3.line", {}, el("span", {}, title), badge(verdict)),
-    pairs(Object.entries(request.arguments)),
+    kind === "call" ? pairs(Object.entries(request.arguments)) : filled(request.arguments),
     reasons(request.reasons),
     facts(operation.action_type, reaches, time(request.created_at), el("code", {}, id)),
     el("div.actions", {},
@@ -108,7 +108,7 @@ export function noteCard(note, belongs = () => true) {
   const isHeld = note.status === "quarantined";
   const isActive = note.status === "active";
   const changes = isOwn(note) && [
-    isHeld && button("Release", confirm("Released. It can now be recalled."), "primary"),
+    isHeld && button("Release", confirm("Released. It can now be recalled.")),
     isActive && !note.confirmed && button("Confirm", confirm("Confirmed."), "primary"),
     button("Correct…", async () => changed(await correct(note), "Corrected.")),
     isActive && button("Retract…", retract),
@@ -157,7 +157,7 @@ async function details(note) {
   await dialog("Details and history", [fields, events.map(step)]);
 }
 
-export function grantCard({ id, decision, created_at, used, ...terms }) {
+export function grantCard({ id, decision, created_at, used, period, ...terms }) {
   const revoke = async () => {
     const warning = el("p", {}, `The calls that fit it will no longer be ${decision}ed by it.`);
     const revoked = await dialog("Revoke this grant?", warning, "Revoke", () => post("revoke", { id }));
@@ -165,7 +165,7 @@ export function grantCard({ id, decision, created_at, used, ...terms }) {
   };
   const element = card(
     id,
-    filled(terms) || el("p", {}, "Every call"),
+    filled({ ...terms, period: period && `${Number((period / 3600).toPrecision(4))} hours` }) || el("p", {}, "Every call"),
     facts(badge(decision), used > 0 && `uses so far: ${used}`, time(created_at), el("code", {}, id)),
     el("div.actions", {}, button("Revoke…", revoke, "danger")),
   );
