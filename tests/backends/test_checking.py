@@ -16,7 +16,7 @@ DAMAGE = {
     "DELETE FROM grant_versions": "grants has no match",
     "UPDATE namespaces SET changed = 0": "entries has no match in namespaces",
     "UPDATE entries SET lapses = 0": "index entry is wrong",
-    "UPDATE notes SET replaced_at = NULL": "exactly one latest revision: key",
+    "UPDATE notes SET replaced_at = NULL": "exactly one latest revision: broom",
     "UPDATE notes SET body = '{}' WHERE id = 'tea'": "cannot be read: tea",
     "UPDATE grants SET terms = 'all'": "grants has a value that cannot be read",
     "DROP INDEX notes_by_id": "notes_by_id is missing",
@@ -35,7 +35,7 @@ def test_a_sound_store_passes_and_is_not_changed(store, url):
     populate(store)
     store.retract("monday")
     store.relabel("vpn", clear="credential")
-    store.relabel("key", level="warn")
+    store.relabel("broom", level="warn")
     store.remember("The van is red", contradicts=["not written yet"])
     store.namespace(("default", "ines")).forget(everything=True)
     store.reindex()

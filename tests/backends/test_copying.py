@@ -17,7 +17,7 @@ def test_a_copy_has_every_row_and_goes_on_from_there(store, url, target, clock):
     assert rows_of(target) == rows_of(url)
     assert (copied.notes, copied.rows) == (8, {name: len(rows) for name, rows in rows_of(url).items()})
     with heedful.open(target, clock=clock) as copy:
-        for query in ("stockroom key", "how do I get on the VPN?", "delete the ledger", "when are deliveries?"):
+        for query in ("broom", "how do I get on the VPN?", "delete the ledger", "when are deliveries?"):
             here, there = store.recall(query), copy.recall(query)
             assert (there.action, there.reasons, there.context) == (here.action, here.reasons, here.context)
         copy.forget(copy.remember("This one must not get the erased note's key").id)

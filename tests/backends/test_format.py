@@ -39,9 +39,9 @@ def test_a_file_of_each_format_still_works(number, tmp_path, url):
 
     with heedful.open(url, clock=lambda: WRITTEN) as store:
         assert store.check().problems == ()
-        assert store.recall("stockroom key").evidence[0].text == "The stockroom key is in the till"
-        assert "back door" in store.recall("stockroom key", as_of="2025-11-15").evidence[0].text
-        assert [note.id for note in store.list(where={"tags": "鍵"})] == ["key"]
+        assert store.recall("broom").evidence[0].text == "The broom is in the kitchen"
+        assert "window" in store.recall("broom", as_of="2025-11-15").evidence[0].text
+        assert [note.id for note in store.list(where={"tags": "箒"})] == ["broom"]
         assert PASSWORD in store.reveal(store.get("vpn").handles[0])
         assert store.namespace(("default", "ines")).recall("delete the ledger").action == "block"
         assert [one.id for one in store.reconciliations()] == ["days"]

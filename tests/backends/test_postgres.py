@@ -174,7 +174,7 @@ def test_an_ordinary_role_is_told_what_to_ask_for(server):
     server.sql("CREATE SCHEMA heedful AUTHORIZATION app", database=database)
     with heedful.open(url) as store:
         populate(store)
-        assert store.recall("stockroom key").evidence[0].id == "key"
+        assert store.recall("broom").evidence[0].id == "broom"
         assert store.check()
     with pytest.raises(heedful.StoreError, match="not a store's"):
         heedful.open(f"{server.url(database)}?schema=public")
@@ -193,7 +193,7 @@ def test_pg_dump_restores_a_working_store(server):
     dump = subprocess.run([programs / "pg_dump", "-Fc", source], check=True, capture_output=True).stdout
     subprocess.run([programs / "pg_restore", "--exit-on-error", "-d", target], input=dump, check=True)
     with heedful.open(target) as store:
-        assert store.recall("stockroom key").evidence[0].id == "key"
+        assert store.recall("broom").evidence[0].id == "broom"
         assert store.check()
 
 

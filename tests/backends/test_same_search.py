@@ -15,6 +15,7 @@ from heedful import backends
 from heedful.backends import notes
 from heedful.backends.changes import changing
 from heedful.backends.copying import copy_rows
+from heedful.evaluation.files import BUNDLED
 from heedful.model.actions import Action
 from heedful.model.findings import RULE, Finding
 from heedful.model.revisions import Moment
@@ -112,8 +113,8 @@ def test_an_embedder_of_any_width_works_and_can_be_changed(url):
         assert store.check()
 
 
-def test_decisions_on_a_packet_are_identical(shared, postgres_url, clock):
-    packet = json.loads(min((shared / "packets").glob("*.json")).read_text())
+def test_decisions_on_a_packet_are_identical(postgres_url, clock):
+    packet = json.loads((BUNDLED / "bottling-plant.json").read_text(encoding="utf-8"))
     with heedful.open(":memory:", clock=clock) as here:
         here.remember_many([{"id": memory["id"], "text": memory["text"]} for memory in packet["memories"]])
         here.grant(agent="assistant")

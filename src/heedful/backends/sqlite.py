@@ -76,7 +76,9 @@ class SqliteBackend:
         # A connection of its own leaves this one to the other threads.
         with self._exclusive():
             twin = SqliteBackend(self.name, create=False)
-        with closing(twin), twin.read():
+        # Closing ends the transaction. A COMMIT would fail once damage was met, and hide the report of it.
+        with closing(twin), twin._exclusive():
+            twin.execute("BEGIN")
             yield twin
 
     def pages(self, sql: str) -> Iterator[list[Row]]:
