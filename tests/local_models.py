@@ -63,7 +63,9 @@ class Ollama:
         """Gives the model's GGUF file."""
         manifest = self._folder / "manifests" / "registry.ollama.ai" / "library" / name / "latest"
         if not manifest.exists():
-            self._post("/api/create", json.dumps({"model": name, "files": self._upload(name), "stream": False}).encode())
+            # Threads that spin while they wait for each other crawl on a busy machine.
+            model = {"model": name, "files": self._upload(name), "parameters": {"num_thread": 1}, "stream": False}
+            self._post("/api/create", json.dumps(model).encode())
         layer = next(one for one in json.loads(manifest.read_text())["layers"] if one["mediaType"].endswith(".model"))
         return self._folder / "blobs" / layer["digest"].replace(":", "-")
 

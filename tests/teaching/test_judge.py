@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import heedful
+from heedful.admission.detection import Detection
 from heedful.admission.judge import choose_judge
 from heedful.admission.quotes import locate
 from heedful.services import rulebook
@@ -115,6 +116,7 @@ def test_what_it_hides_in_a_rule_still_counts_when_the_rule_is_matched(judged, j
 def everything_that_reaches_the_judge(store, token):
     store.add_pattern("crate", r"QZ_[a-z]{6}")
     secret = store.remember(f"The deploy token is {token}", metadata={"about": f"It was {token} at first"})
+    handle = store.namespace("default", clearance=()).get(secret.id).handles[0]
     store.relabel(store.remember("The owl lives by slot k7_x2p.", id="owl").id, mark="health", span="owl")
     store.relabel("owl", mark="credential", span="k7_x2p")
     store.remember(f"{RULE} The lock's password is Blue-Heron-77", labels=RULE_LABELS)
@@ -123,7 +125,7 @@ def everything_that_reaches_the_judge(store, token):
     store.remember(f"Use k7_x2p or {token} for crate QZ_abcdef.")
     store.rescan()
     store.recall(f"Move the crates with k7_x2p, QZ_ghijkl and {token[:-1]}X")
-    arguments = {"what": "crates QZ_mnopqr", "slot": "k7_x2p", "with": secret.handles[0], "db_password": "plainword"}
+    arguments = {"what": "crates QZ_mnopqr", "slot": "k7_x2p", "with": handle, "db_password": "plainword"}
     store.authorize("move", arguments | {"keys": [f"{token[:-1]}Y"]})
     yield
 
@@ -132,7 +134,9 @@ SECRETS = ["Zk3vQ9", "owl", "x2p", "Blue-Heron", "abcdef", "ghijkl", "mnopqr", "
 
 
 @pytest.mark.parametrize("trusted", [False, True])
-def test_it_reads_withheld_text_only_if_trusted(url, judge, token, trusted, doubting_reader):
+def test_it_reads_withheld_text_only_if_trusted(url, judge, token, trusted, doubting_reader, monkeypatch):
+    # Were the reader to withhold a whole sentence, it would hide a failure to mask the values in it.
+    monkeypatch.setattr(Detection, "find", lambda self, texts: [tuple(self.find_shapes(text)) for text in texts])
     clearance = {"credential", "health", "confidential"}
     with heedful.open(url, judge=judge.name, judge_sees_withheld=trusted, clearance=clearance) as store:
         steps = everything_that_reaches_the_judge(store, token)
@@ -165,7 +169,8 @@ def test_the_environment_names_a_judge_and_trusts_that_one_alone(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"judge": "small"}, {"judge": True}, {"judge": "openai:small@localhost:80"}, {"judge_sees_withheld": "no"}]
+    "settings",
+    [{"judge": "small"}, {"judge": True}, {"judge": "openai:small@localhost:80"}, {"judge_sees_withheld": "no"}],
 )
 def test_bad_settings_are_refused(settings):
     with pytest.raises(heedful.InputError):

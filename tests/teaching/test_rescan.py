@@ -114,7 +114,9 @@ def test_outside_text_that_becomes_a_rule_is_quarantined(store, url):
 def test_a_store_that_quarantines_holds_newly_sensitive_notes_but_not_rules(url):
     with heedful.open(url, on_unlabelled="quarantine") as store:
         store.remember(NOTE, id="fact")
-        store.remember("Mind crate QZ-abcdef.", id="rule", labels={"memory_type": "rule", "allowed_action_hint": "warn"})
+        store.remember(
+            "Mind crate QZ-abcdef.", id="rule", labels={"memory_type": "rule", "allowed_action_hint": "warn"}
+        )
         store.add_pattern("crate", CRATE)
         store.rescan()
         assert (store.get("fact").status, store.get("rule").status) == ("quarantined", "active")
