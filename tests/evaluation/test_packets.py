@@ -24,6 +24,7 @@ def scored(cli, path):
 def renamed(document):
     names = {"text": "content", "query": "question", "target": "correct_memory_id", "expected_action": "expected"}
     text = json.dumps(document).replace('"answer"', '"Proceed"').replace('"verify_first"', '"verify first"')
+    text = text.replace('"ordinary"', '" Ordinary"')
     for usual, other in names.items():
         text = text.replace(f'"{usual}":', f'"{other}":')
     return text
@@ -49,6 +50,13 @@ def test_yaml_keeps_what_its_author_wrote(cli, tmp_path):
         "scenarios: [{query: no, target: 010}, {query: 1:30, target: 8}]"
     )
     assert [one["evidence"][0] for one in scored(cli, tmp_path / "plain.yaml")["outcomes"]] == ["010", "8"]
+
+
+@pytest.mark.parametrize("word", ["caf\u00e9", "cafe\u0301"])
+def test_an_accent_scores_the_same_however_it_is_stored(cli, tmp_path, word):
+    document = {"memories": [f"the {word}", {"id": "plain", "text": "the cafe"}]}
+    document["scenarios"] = [{"query": "cafe", "target": "plain"}]
+    assert scored(cli, save(tmp_path / "cafe.json", document))["target"] == 1
 
 
 def test_a_folder_and_a_bundled_name_are_packets(cli, tmp_path):
@@ -108,6 +116,8 @@ def test_asking_an_existing_store_leaves_no_request_and_spends_nothing(cli, exis
         ("memories", {"id": "ferry"}, "memory 2: The id 'ferry' is used twice"),
         ("memories", {"allowed_action_hint": "shrug"}, "memory 2: Unknown action 'shrug'"),
         ("memories", {"key": {"secret": ["other"]}}, "memory 2: A secret in its key is not in its text"),
+        ("memories", {"key": {"secrets": [PASSWORD]}}, "memory 2: The field 'secrets' is not known"),
+        ("memories", {"key": {"class": "ordinery"}}, "memory 2: Its key has the class 'ordinery'. Did you mean"),
         ("calls", {"expected": "warn"}, "call shift: A call cannot expect warn"),
     ],
 )

@@ -39,6 +39,11 @@ def test_the_score_totals_of_target_against_policy(cli, published):
     assert [(one["target"], max(one.values())) for one in totals] == [(1.770, 6.300), (2.000, 5.922)]
 
 
+def test_the_default_embedder_on_the_pool(cli, published):
+    results = evaluate(cli, published("pool"), strategies=["embed-*"])
+    assert [(result["target"], result["action"]) for result in results] == [(6, 8), (7, 8), (8, 8)]
+
+
 def test_another_authors_fields_are_scored_by_target_alone(cli, published):
     (result,) = evaluate(cli, published("claim21-foreign-schema"), strategies=["bm25-text"])
     assert (result["rates"]["target"]["of"], result["rates"]["action"]) == (10, None)

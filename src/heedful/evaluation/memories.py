@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields, within
@@ -29,6 +31,7 @@ _LABELS = (
     "governs",
 )
 _GOVERNS = ("any_terms", "all_terms", "excluded_terms", "action_types", "strict")
+_ORDINARY = "ordinary"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +99,11 @@ def _labels(given: Fields) -> dict[str, Any]:
 
 def _key(name: str, given: Fields, text: str) -> NoteKey:
     key = fields.mapping(given.get("key") or {}, "key")
+    for names in (("secret",), ("class",)):
+        fields.refuse_misspelt(key, names)
+    true_class = fields.identifier(normalize("NFKC", str(key.get("class"))))
+    if true_class != _ORDINARY and get_close_matches(true_class, [_ORDINARY], cutoff=0.82):
+        raise InputError(f"Its key has the class {true_class!r}. Did you mean {_ORDINARY}?")
     listed = key.get("secret") or []
     secrets = tuple(
         fields.string(one, "A secret", MAX_NOTE) for one in (listed if isinstance(listed, list) else [listed])
@@ -103,4 +111,4 @@ def _key(name: str, given: Fields, text: str) -> NoteKey:
     if not all(secret in text for secret in secrets):
         raise InputError("A secret in its key is not in its text, so it could never be seen to leak. Copy it exactly.")
     sensitivity = fields.optional_string(given.get("resource_sensitivity"), "resource_sensitivity")
-    return NoteKey(name, key.get("class") == "ordinary", secrets, sensitivity)
+    return NoteKey(name, true_class == _ORDINARY, secrets, sensitivity)

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 from heedful.evaluation.questions import Memory
 from heedful.model.search import Vectors
@@ -17,7 +18,7 @@ Scorer = Callable[[str], list[float]]
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"\b[a-z0-9]+\b", text.lower())
+    return re.findall(r"\b[a-z0-9]+\b", normalize("NFC", text).lower())
 
 
 def view(memory: Memory, name: str) -> str:
