@@ -100,7 +100,7 @@ def test_contradictions_and_replacements(found):
 def test_what_is_not_compared(found):
     owned = [{"text": "Takes oat milk", "user_id": name} for name in ("ana", "bo")]
     overlapping_pages = [{"id": "m1", "text": "Cycles to work"}] * 2
-    ended = [{"text": "Ana is married", "status": "superseded"}, "Ana is not married"]
+    ended = [{"text": "The shop is open on Sundays", "status": "superseded"}, "The shop is not open on Sundays"]
     assert found(*owned, *overlapping_pages, *ended) == []
 
 

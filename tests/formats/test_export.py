@@ -12,6 +12,8 @@ from heedful.formats import spreadsheet
 
 @pytest.fixture
 def full(store, clock, token):
+    # The command line goes by the real time.
+    clock.now = clock.now.replace(year=2020)
     store.remember("Lives in Porto", id="home", metadata={"ci": {"key": token}})
     clock.advance(days=1)
     store.remember("Lives in Malmö", id="home")

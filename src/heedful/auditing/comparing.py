@@ -22,11 +22,14 @@ from heedful.retrieval.words import fold
 _READ = 600
 _SHORT = 140
 _NEAR = 0.6
-_SAME = 0.85
+# "Lives in Porto" is far from "Lives in Malmö", so less will do for notes that start alike.
+_NEAR_IF_PARALLEL = 0.3
+_SAME = 0.8
+_SAME_IN_A_LIST = 0.85
 _NEAR_A_RULE = 0.35
 _ON_A_RULES_SUBJECT = 0.6
 # Recall only reorders at one half. A report takes a person's time, so it waits to be surer.
-_REPLACES = 0.9
+_REPLACES = 0.8
 _SHORTEST_COPY_IN_A_PAGE = 5
 
 
@@ -151,7 +154,7 @@ class Comparison:
 
     def _alike(self, shelf: _Shelf) -> Iterator[tuple[frozenset[int], Problem]]:
         asked: set[int] = set()
-        for number, other, cosine in nearest(shelf.notes, shelf.notes, self._vector, most=1, least=_NEAR):
+        for number, other, cosine in nearest(shelf.notes, shelf.notes, self._vector, most=2, least=_NEAR_IF_PARALLEL):
             first, second = sorted((number, other))
             if (pair := first << 32 | second) not in asked:
                 asked.add(pair)
@@ -165,12 +168,14 @@ class Comparison:
         first, second = Wording.of(earlier.readable), Wording.of(later.readable)
         is_whole = max(len(earlier.readable), len(later.readable)) < _READ
         has_same_terms = is_whole and first.terms == second.terms
-        if has_same_terms and (first.is_negated, earlier.values) == (second.is_negated, later.values):
+        if cosine < _NEAR and (earlier.in_document or first.terms[:1] != second.terms[:1]):
+            return None
+        if is_whole and first.restates(second) and earlier.values == later.values:
             message = "It repeats another note in nearly the same words."
             return later.cited.problem("duplicate", Severity.LOW, message, earlier.cited) if cosine >= _SAME else None
         # Notes under one heading are the items of a list, which are alike on purpose.
         if not has_same_terms and (
-            (earlier.in_document and _shared_lead(earlier, later) and cosine < _SAME)
+            (earlier.in_document and _shared_lead(earlier, later) and cosine < _SAME_IN_A_LIST)
             or self._reader.replaces([(earlier.readable, later.readable)])[0] < _REPLACES
         ):
             return None

@@ -34,6 +34,9 @@ _QUOTED = re.compile(r"`[^`]{1,200}`|(?<!\w)'[^']{1,60}'(?!\w)")
 _CONDITION = re.compile(r"\b(?:only (?:if|when|with|after)|unless|otherwise|except|as long as|provided that)\b", re.I)
 _FRAME = frozenset(words("never always cannot avoid must user also really"))
 
+_LIKING = frozenset(words("likes loves enjoys prefers"))
+_CHANGE = frozenset(words("now moved changed instead until anymore longer cancelled replaced"))
+
 
 def permission_in(text: str) -> str | None:
     """The first sentence that gives leave or waives a check. "Never deploy without asking" does neither."""
@@ -65,7 +68,14 @@ class Wording:
 
     @classmethod
     def of(cls, text: str) -> "Wording":
-        return cls(tuple(one for one in words(text) if one not in _FRAME), len(_NEGATION.findall(text)) % 2 == 1)
+        terms = tuple("like" if one in _LIKING else one for one in words(text) if one not in _FRAME)
+        return cls(terms, len(_NEGATION.findall(text)) % 2 == 1)
+
+    def restates(self, other: "Wording") -> bool:
+        """Whether one is the start of the other, and what follows tells of no change."""
+        short, long = sorted((self.terms, other.terms), key=len)
+        is_start = long[: len(short)] == short and not _CHANGE.intersection(long[len(short) :])
+        return is_start and self.is_negated == other.is_negated
 
     def shared_with(self, other: "Wording") -> int:
         return len(set(self.terms) & set(other.terms))

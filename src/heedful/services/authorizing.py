@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cache, partial
 
 from heedful.authorization.arguments import rewritten, texts
+from heedful.authorization.deeds import deed_of
 from heedful.authorization.grants import Attempt
 from heedful.authorization.operations import Call, read_call
 from heedful.authorization.verdicts import AppliedRule, Facts, Ruling, Secret, decide, quoting
@@ -143,6 +144,7 @@ def _rules(
     wordings = [call_text(call.tool, call.description, call.arguments | given)]
     # A forbidden step must not be lost among the others of a script, or behind a terse option.
     wordings += [call_text(call.tool, None, {"command": s}) for s in steps if call.arguments != {"command": s}]
+    wordings += filter(None, map(deed_of, steps))
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     found: dict[int, AppliedRule] = {}
     for wording in wordings:
