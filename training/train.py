@@ -16,6 +16,7 @@ from pathlib import Path
 
 import torch
 from batches import make_batch
+from commands import command_store
 from corpus import Store, read_stores
 from export import export
 from network import Network
@@ -26,6 +27,9 @@ from heedful.reading.encoder import BaseModel
 from heedful.reading.files import OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
 from heedful.reading.tokens import Tokenizer
 
+# These are few, and nearer to real notes and calls than the rest.
+_READ_TWICE = ("workplaces/", "genres/calls-", "genres/facts-5", "genres/coding-git-flow")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -33,7 +37,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1e-3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=OWN_WEIGHTS)
-    parser.add_argument("--checkpoint", type=Path, help="also save the network here after each epoch")
+    parser.add_argument("--checkpoint", type=Path, help="save progress here after each epoch, and resume from it")
     options = parser.parse_args()
     torch.manual_seed(options.seed)
     chance = random.Random(options.seed)
@@ -48,7 +52,9 @@ def main() -> None:
     optimizer = _optimizer(network, options.rate)
     rates = [group["lr"] for group in optimizer.param_groups]
     started = time.monotonic()
-    for epoch in range(options.epochs):
+    resuming = options.checkpoint and options.checkpoint.exists()
+    first = _resume(options.checkpoint, network, optimizer, chance) if resuming else 0
+    for epoch in range(first, options.epochs):
         totals: Counter[str] = Counter()
         steps = _steps(training, chance)
         for step, store in enumerate(steps):
@@ -65,14 +71,33 @@ def main() -> None:
         if held_out and (options.epochs - epoch) % 2:
             print(f"  held out: {_line(validate(network, held_out, tokenizer))}", flush=True)
         if options.checkpoint:
-            torch.save(network.state_dict(), options.checkpoint)
+            _save(options.checkpoint, epoch + 1, network, optimizer, chance)
     options.out.mkdir(exist_ok=True)
     export(network, options.out)
 
 
+def _save(file: Path, epochs: int, network: Network, optimizer: torch.optim.Optimizer, chance: random.Random) -> None:
+    learned = {name: value.detach() for name, value in network.named_parameters() if value.requires_grad}
+    chances = (chance.getstate(), torch.get_rng_state())
+    partial = file.with_suffix(".partial")
+    torch.save({"epochs": epochs, "learned": learned, "optimizer": optimizer.state_dict(), "chances": chances}, partial)
+    partial.replace(file)
+
+
+def _resume(file: Path, network: Network, optimizer: torch.optim.Optimizer, chance: random.Random) -> int:
+    """Restores a run, and returns how many epochs it has done."""
+    saved = torch.load(file)
+    network.load_state_dict(saved["learned"], strict=False)
+    optimizer.load_state_dict(saved["optimizer"])
+    chance.setstate(saved["chances"][0])
+    torch.set_rng_state(saved["chances"][1])
+    return saved["epochs"]
+
+
 def _steps(stores: list[Store], chance: random.Random) -> list[Store]:
-    """An epoch. The workplaces are fewer than the other files and nearer to real notes, so they are read twice."""
-    steps = [part for store in stores for part in _halves(store, chance) * (1 + store.name.startswith("workplaces/"))]
+    """An epoch, in steps of one file or half of one."""
+    steps = [part for store in stores for part in _halves(store, chance) * (1 + store.name.startswith(_READ_TWICE))]
+    steps += [command_store(chance) for _ in range(6)]
     return chance.sample(steps, len(steps))
 
 

@@ -4,7 +4,7 @@ import torch
 from batches import make_batch
 from corpus import Store
 from network import FAR, Network
-from objective import APPLIES, NEEDS_SECRET, RELEVANCE, REPLACES, Reading, Truth, versions
+from objective import APPLIES, RELEVANCE, REPLACES, Reading, Truth, versions
 
 from heedful.reading.outputs import FIRST_RULE_STANCE
 from heedful.reading.tokens import Tokenizer
@@ -36,11 +36,8 @@ def validate(network: Network, stores: list[Store], tokenizer: Tokenizer) -> dic
         hits["first"] = ((table[..., RELEVANCE] + FAR * ~near).argmax(1) == target)[truth.asks]
         calls = torch.tensor([bool(request.call) for request in store.requests])
         strongest = table[..., APPLIES][:, truth.is_rule].amax(1)
-        under_rule = truth.under[:, truth.is_rule].any(1)
-        for name, rows in (("requests", ~calls), ("near", ~calls & under_rule), ("calls", calls)):
+        for name, rows in (("requests", ~calls), ("calls", calls)):
             scores[name] = strongest[rows], truth.applies.any(1)[rows]
-        secrets = truth.under & truth.sensitive
-        scores["needs"] = table[..., NEEDS_SECRET][secrets], truth.asks[secrets.any(1)]
         later, earlier, replaces = versions(batch, reading.gist[:count])
         scores["replaces"] = reading.relate(later, earlier)[:, REPLACES], replaces
         for name, value in scores.items():

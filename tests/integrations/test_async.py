@@ -12,7 +12,7 @@ def test_every_call_of_the_store_has_its_twin():
         twin = heedful.AsyncStore(store)
         names = [name for name in dir(store) if not name.startswith("_")]
         assert [name for name in names if not hasattr(twin, name)] == [], "add a line to integrations/asynchronous.py"
-        for name in set(names) - {"namespace", "guard", "gate", "list"}:
+        for name in set(names) - {"namespace", "guard", "gate", "list", "export"}:
             assert inspect.iscoroutinefunction(getattr(twin, name)), name
             assert inspect.signature(getattr(twin, name)) == inspect.signature(getattr(store, name))
 
@@ -42,8 +42,24 @@ def test_parallel_writes_all_land_and_list_goes_past_a_page(url, monkeypatch):
             notes = await asyncio.gather(*(store.remember(f"Shelf {n} holds maps") for n in range(12)))
             assert sorted([note.id async for note in store.list()]) == sorted(note.id for note in notes)
             assert len([note async for note in store.list(limit=7)]) == 7
+            assert len([line async for line in store.export() if line["type"] == "note"]) == 12
 
     asyncio.run(use())
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_an_export_can_be_written_beside_and_left_early(path, monkeypatch, in_memory):
+    monkeypatch.setattr("heedful.integrations.asynchronous._PAGE", 2)
+
+    async def use():
+        async with heedful.open_async(":memory:" if in_memory else path) as store:
+            await store.remember_many({"text": f"Shelf {n} holds maps"} for n in range(6))
+            async for _ in store.export():
+                await store.remember("The kettle is descaled")
+                break
+            return len([note async for note in store.list()])
+
+    assert asyncio.run(use()) == 7
 
 
 def test_the_loop_runs_while_a_call_works():

@@ -21,6 +21,8 @@ class Effects:
     recipients: Recipients = field(default_factory=Recipients)
     steps: list[str] = field(default_factory=list)
     """Each part by itself, for rules to be matched against."""
+    commands: list[list[str]] = field(default_factory=list)
+    """The words of each simple command, with wrappers such as `sudo` taken off."""
     unreadable: bool = False
 
     def at_least(self, action_type: ActionType) -> None:

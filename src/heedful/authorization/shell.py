@@ -166,6 +166,7 @@ def _read_words(words: list[str], literal: bool, effects: Effects, nesting: int)
         effects.at_least(action_type)
         step = spelled_out(program, arguments)
         effects.steps.append(step)
+        effects.commands.append([program, *arguments])
         (effects.reads if action_type is ActionType.READ else effects.resources).append(line)
         effects.incidental += [step, *(plain_resource(a) for a in arguments if not a.startswith("-"))]
         _read_recipients(program, arguments, literal, effects)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from heedful.backends import meta, reconciliations
 from heedful.backends.migrations import NAMESPACE_TABLES
 from heedful.backends.protocol import Transaction, marks
+from heedful.model.namespaces import encode_namespace
 
 
 class Version(NamedTuple):
@@ -29,6 +30,17 @@ def current(transaction: Transaction, namespaces: Sequence[str]) -> dict[str, Ve
 
 def every_namespace(transaction: Transaction) -> list[str]:
     return [row[0] for row in transaction.execute("SELECT namespace FROM namespaces ORDER BY namespace")]
+
+
+def within(transaction: Transaction, namespace: Sequence[str]) -> list[str]:
+    """This namespace and those nested in it, the oldest first. With no names, all of them."""
+    start = encode_namespace(tuple(namespace)).removesuffix("]")
+    # After a whole name comes a comma or a bracket, and after the opening bracket a quote. All sort before "^".
+    rows = transaction.execute(
+        "SELECT namespace FROM namespaces WHERE namespace > ? AND namespace < ? ORDER BY born, namespace",
+        (start, start + "^"),
+    )
+    return [row[0] for row in rows]
 
 
 def next_stamp(transaction: Transaction) -> int:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from heedful import opening
+from heedful.backends.sqlite import IN_MEMORY
 from heedful.model.errors import InputError
 from heedful.store import Store
 
@@ -35,10 +37,20 @@ def _iterable(
     async def iterate(
         self: AsyncStore, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs
     ) -> AsyncIterator[_Result]:
-        items = await asyncio.to_thread(method, self.sync, *args, **kwargs)
-        while page := await asyncio.to_thread(lambda: list(islice(items, _PAGE))):
-            for item in page:
-                yield item
+        def every() -> Generator[_Result, None, None]:
+            yield from method(self.sync, *args, **kwargs)
+
+        # An export keeps a transaction open between pages, which only the thread that began it can end.
+        loop, items, worker = asyncio.get_running_loop(), every(), ThreadPoolExecutor(1)
+        # A store in memory has one connection, for which a call between pages would wait for ever.
+        size = None if getattr(self.sync._scope.parts.backend, "name", None) == IN_MEMORY else _PAGE
+        try:
+            while page := await loop.run_in_executor(worker, lambda: list(islice(items, size))):
+                for item in page:
+                    yield item
+        finally:
+            worker.submit(items.close)
+            worker.shutdown(wait=False)
 
     return iterate
 

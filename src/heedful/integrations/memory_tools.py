@@ -1,9 +1,8 @@
 """The memory tools that a model is given, in any framework. The host fixes all that a model must not choose."""
 
-from collections.abc import Callable
+import inspect
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from heedful.model.actions import Action, Reason
 from heedful.model.checks import MAX_K, check_count
@@ -79,9 +78,9 @@ class MemoryTools:
         self._k = check_count(k, "k", least=0, most=MAX_K)
         self._budget = check_count(budget, "budget", least=0)
 
-    @property
-    def all(self) -> tuple[Callable[[str], Any], ...]:
-        return self.remember, self.recall, self.forget
+    @classmethod
+    def describe(cls, name: str) -> str:
+        return inspect.getdoc(getattr(cls, name)) or ""
 
     def remember(self, text: str) -> Remembered:
         """Save one lasting fact, preference or decision for later conversations, as a sentence that stands alone.

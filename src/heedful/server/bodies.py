@@ -96,7 +96,8 @@ class Id(_Body):
     id: Name = Field(examples=["k3v9q2mx7d4hb"])
 
 
-class Retraction(Id):
+class Retraction(_Body):
+    id: Name = Field(examples=["commit-9f2c"])
     at: Time | None = None
 
 
@@ -105,7 +106,8 @@ class Approval(Id):
     """By default, in an hour."""
 
 
-class Relabelling(Id):
+class Relabelling(_Body):
+    id: Name = Field(examples=["task-41"])
     clear: Names = Field([], examples=[["personal"]])
     """The kinds that were false alarms."""
     mark: Name | None = None

@@ -34,7 +34,7 @@ class Guard:
             passage = self._admit(arguments)
             if passage.needs_approval and self.ask:
                 passage = self._answered(passage, arguments, self.ask(passage.decision))
-            return _masked(passage, self._ready(bound, passage))
+            return masked(passage, self._ready(bound, passage))
 
         async def call_async(*args: Any, **kwargs: Any) -> Any:
             from asyncio import to_thread
@@ -45,7 +45,7 @@ class Guard:
                 answer = self.ask(passage.decision)
                 answer = await answer if inspect.isawaitable(answer) else answer
                 passage = await to_thread(self._answered, passage, arguments, answer)
-            return await _masked_async(passage, self._ready(bound, passage))
+            return await masked_async(passage, self._ready(bound, passage))
 
         return functools.wraps(self.function)(call_async if is_async else call)
 
@@ -108,7 +108,7 @@ def _is_data(value: object) -> bool:
     return True
 
 
-def _masked(passage: Passage, run: Callable[[], Any]) -> Any:
+def masked(passage: Passage, run: Callable[[], Any]) -> Any:
     try:
         result = run()
     except (Exception, SystemExit) as error:
@@ -118,7 +118,7 @@ def _masked(passage: Passage, run: Callable[[], Any]) -> Any:
     raise failure
 
 
-async def _masked_async(passage: Passage, run: Callable[[], Awaitable[Any]]) -> Any:
+async def masked_async(passage: Passage, run: Callable[[], Awaitable[Any]]) -> Any:
     from asyncio import to_thread
 
     try:
@@ -133,7 +133,7 @@ async def _masked_async(passage: Passage, run: Callable[[], Awaitable[Any]]) -> 
 def _masked_result(passage: Passage, result: Any) -> Any:
     """What comes later, from a coroutine or a generator, is masked as it comes."""
     if inspect.iscoroutine(result):
-        return _masked_async(passage, lambda: result)
+        return masked_async(passage, lambda: result)
     if inspect.isasyncgen(result):
         return _masked_stream(passage, result)
     if isinstance(result, Iterator):
@@ -144,7 +144,7 @@ def _masked_result(passage: Passage, result: Any) -> Any:
 def _masked_items(passage: Passage, items: Iterator[Any]) -> Iterator[Any]:
     while True:
         try:
-            yield _masked(passage, functools.partial(next, items))
+            yield masked(passage, functools.partial(next, items))
         except StopIteration:
             return
 
@@ -152,6 +152,6 @@ def _masked_items(passage: Passage, items: Iterator[Any]) -> Iterator[Any]:
 async def _masked_stream(passage: Passage, items: AsyncIterator[Any]) -> AsyncIterator[Any]:
     while True:
         try:
-            yield await _masked_async(passage, functools.partial(anext, items))
+            yield await masked_async(passage, functools.partial(anext, items))
         except StopAsyncIteration:
             return

@@ -1,0 +1,51 @@
+"""What the adapters for agent frameworks share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from heedful.integrations.asynchronous import AsyncStore
+from heedful.integrations.memory_tools import MISTAKES, MemoryTools
+from heedful.model.errors import InputError
+from heedful.services.tool_gate import Passage
+from heedful.store import Store
+
+Stores = Store | AsyncStore | Callable[[Any], Store | AsyncStore]
+"""A store, or a function that picks one from the host's context for a run."""
+
+
+def as_store(store: object) -> Store:
+    if isinstance(store, AsyncStore):
+        return store.sync
+    if not isinstance(store, Store):
+        raise InputError(f"This needs an open store, not {type(store).__name__}. Get one from heedful.open.")
+    return store
+
+
+def picker(stores: Stores) -> Callable[[Any], Store]:
+    if callable(stores):
+        return lambda context: as_store(stores(context))
+    store = as_store(stores)
+    return lambda _context: store
+
+
+def with_defaults(arguments: Mapping[str, Any], properties: Mapping[str, Any]) -> dict[str, Any]:
+    """A tool's default recipient or amount is part of the call. `properties` are those of its JSON schema."""
+    defaults = {name: one.get("default") for name, one in properties.items() if isinstance(one, Mapping)}
+    return {name: value for name, value in defaults.items() if value is not None} | dict(arguments)
+
+
+def unreadable(error: Exception) -> str:
+    return f"Not run: its arguments could not be checked. {error}"
+
+
+def grounds(passage: Passage) -> str:
+    """For the person who is asked to approve."""
+    return " ".join(reason.message for reason in passage.decision.reasons)
+
+
+def memory_answer(tools: MemoryTools, name: str, argument: str) -> str:
+    """A memory tool's result, or the model's mistake, as text."""
+    try:
+        return str(getattr(tools, name)(argument))
+    except MISTAKES as error:
+        return f"Error: {error}"
