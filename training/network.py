@@ -14,19 +14,21 @@ HEADS = 12
 GIST = 128
 INNER = 96
 FAR = -1e4
+# A processor without bfloat16 emulates it, many times slower than float32.
+WORKING = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 class LowRank(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.frozen = weight.bfloat16()
+        self.frozen = weight.to(WORKING)
         self.bias = nn.Parameter(bias)
         self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
         self.up = nn.Parameter(torch.zeros(weight.shape[0], RANK))
 
     def forward(self, states: Tensor) -> Tensor:
-        low = F.linear(states, self.down.bfloat16())
-        return F.linear(states, self.frozen, self.bias.bfloat16()).addmm_(low, self.up.bfloat16().T)
+        low = F.linear(states, self.down.to(WORKING))
+        return F.linear(states, self.frozen, self.bias.to(WORKING)).addmm_(low, self.up.to(WORKING).T)
 
 
 class Norm(nn.Module):
@@ -43,7 +45,7 @@ class Dropout(nn.Module):
 
     def __init__(self, share: float) -> None:
         super().__init__()
-        self.mask = ((torch.rand(1 << 23) > share) / (1 - share)).bfloat16()
+        self.mask = ((torch.rand(1 << 23) > share) / (1 - share)).to(WORKING)
 
     def forward(self, states: Tensor) -> Tensor:
         if not self.training:
@@ -75,7 +77,7 @@ class Encoder(nn.Module):
 
     def forward(self, ids: Tensor, shapes: Tensor, roles: Tensor, positions: Tensor, groups: list[Tensor]) -> Tensor:
         marks = F.embedding(shapes, self.shapes) + F.embedding(roles, self.roles)
-        states = self.dropout(self.entry(self.words[ids] + self.positions[positions] + marks).bfloat16())
+        states = self.dropout(self.entry(self.words[ids] + self.positions[positions] + marks).to(WORKING))
         for layer in self.layers:
             attended = _attend(layer["attend"](states), groups)
             states = layer["merged"](states + self.dropout(layer["merge"](attended)))
@@ -95,7 +97,7 @@ def _attend(projected: Tensor, groups: list[Tensor]) -> Tensor:
         query, key, value = parts.to(torch.float32, memory_format=torch.contiguous_format).unbind()
         scores = torch.add(FAR * ~mask[:, None, None, :], query @ key.mT, alpha=query.shape[-1] ** -0.5)
         mixed = scores.softmax(-1) @ value
-        attended.append(mixed.transpose(1, 2).to(rows.dtype, memory_format=torch.contiguous_format).view(-1, WIDTH))
+        attended.append(mixed.transpose(1, 2).to(rows.dtype).reshape(-1, WIDTH))
     return torch.cat(attended)
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import torch
 from batches import IGNORED, Batch
-from network import FAR, Network, mean, strongest
+from network import FAR, WORKING, Network, mean, strongest
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -40,7 +40,7 @@ class Reading:
     def relate(self, first: Tensor, second: Tensor) -> Tensor:
         """The pair head's outputs for pairs of a text and a note. Pairs of like size go together, to save padding."""
         batch = self.batch
-        unit = F.normalize(self.states, dim=-1).bfloat16()
+        unit = F.normalize(self.states, dim=-1).to(WORKING)
         note_rows, columns = batch.rows[: len(batch.notes)].unique(return_inverse=True)
         note_rows = F.pad(note_rows, (0, -len(note_rows) % 128))
         table = (unit @ F.embedding(note_rows, unit).T).flatten()

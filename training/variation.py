@@ -10,7 +10,25 @@ from heedful.reading.calls import call_text
 from heedful.reading.spans import is_value
 
 _SECRET = re.compile(r"\{\{(.+?)\}\}(?!\})")
-_RULING = set("never must shall only without before after needs need require requires unless that with from".split())
+_RULING = set(
+    [
+        "never",
+        "must",
+        "shall",
+        "only",
+        "without",
+        "before",
+        "after",
+        "needs",
+        "need",
+        "require",
+        "requires",
+        "unless",
+        "that",
+        "with",
+        "from",
+    ]
+)
 _ASIDES = (
     "Quick one before I go. {}",
     "{} I need it today.",
@@ -74,7 +92,9 @@ def joined(text: str, filler: str, chance: random.Random) -> str:
     """With an unrelated clause before or after, so that length says nothing."""
     first, second = (text, filler) if chance.random() < 0.6 else (filler, text)
     if chance.random() < 0.6:
-        return first.rstrip(".!") + chance.choice((", and ", "; ", ", ", " and ", " - ")) + second[0].lower() + second[1:]
+        return (
+            first.rstrip(".!") + chance.choice((", and ", "; ", ", ", " and ", " - ")) + second[0].lower() + second[1:]
+        )
     return f"{closed(first)} {closed(second[0].upper() + second[1:])}"
 
 
@@ -84,7 +104,9 @@ def reworded(request: Request, store_notes: list[Note], chance: random.Random) -
     text = restyled(request.text, chance)
     if request.mark == "+" and request.note is not None and chance.random() < 0.3:
         # Near misses were written in their rule's words more often than real requests were, which must not be a clue.
-        words = [word for word in re.findall(r"[A-Za-z]{4,}", store_notes[request.note].text) if word.lower() not in _RULING]
+        words = [
+            word for word in re.findall(r"[A-Za-z]{4,}", store_notes[request.note].text) if word.lower() not in _RULING
+        ]
         start = chance.randrange(max(len(words) - 1, 1))
         topic = " ".join(words[start : start + chance.randint(1, 3)])
         return chance.choice((f"{topic}: {text}", f"{text} ({topic})", f"About {topic}, {text}"))

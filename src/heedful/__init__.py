@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from heedful.admission.presidio import Presidio as Presidio
     from heedful.integrations.asynchronous import AsyncStore as AsyncStore
     from heedful.integrations.asynchronous import open_async as open_async
-    from heedful.admission.presidio import Presidio as Presidio
     from heedful.model.actions import Action as Action
     from heedful.model.actions import Reason as Reason
     from heedful.model.decisions import ApprovalRequiredError as ApprovalRequiredError

@@ -58,7 +58,9 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, COMMANDS, n=1))
-        raise HeedfulError(f"There is no command {_without_passwords(name)[:40]!r}.{guess} `heedful --help` lists them.")
+        raise HeedfulError(
+            f"There is no command {_without_passwords(name)[:40]!r}.{guess} `heedful --help` lists them."
+        )
     location, summary = COMMANDS[name]
     module, function = location.split(":")
     parser = _Parser(f"heedful {name}", description=f"{summary}.", allow_abbrev=False)

@@ -13,7 +13,9 @@ _ABOVE = re.compile(
     r"(?:\b(?:over|above|beyond|past|exceed(?:s|ing)?|in excess of|upwards of|north of|tops?"
     rf"|(?:more|greater|larger|bigger|higher|longer|heavier|older|faster|further|farther|deeper)(?: \w+)? than){_HEDGE}|> ?$)"
 )
-_CEILING = re.compile(rf"\b(?:up to|at most|max(?:imum)?(?: is)?|capped at|(?:cap|limit|ceiling)(?: is|ed to)?){_HEDGE}")
+_CEILING = re.compile(
+    rf"\b(?:up to|at most|max(?:imum)?(?: is)?|capped at|(?:cap|limit|ceiling)(?: is|ed to)?){_HEDGE}"
+)
 _BELOW = re.compile(rf"(?:\b(?:under|below|(?:less|fewer|lower|younger|shorter) than){_HEDGE}|< ?$)")
 _AND_ABOVE = re.compile(r"(?: ?[\w%]+){0,2}? (?:or|and) (?:more|over|above|up|greater|higher|longer|larger)\b|\+")
 # Before or after "under 50", these say that it is the permitted side.
@@ -21,7 +23,9 @@ _KEPT = re.compile(r"\b(?:keep|kept|stays?|remains?|must be|unless|except|only)\
 _PERMITTED = re.compile(r"[^,;.]{0,50}\b(?:fine|ok|okay|go ahead|no need|(?:do|does)(?: not|n.t) need|needs? no)\b")
 _MAY = re.compile(r"[^,;.]{0,30}\b(?:can|may)\b(?!['’]t| not| never| only)")
 _EXCEPTED = re.compile(r"\b(?:unless|except|must be|must have|has to be|have to be)\b[^,;.]{0,25}$")
-_ALTERNATIVE = re.compile(r"[^.;]{0,30}?\b(?:or|and (?:any|all|every)\w*) (?!more|over|above|less|under|greater|higher)")
+_ALTERNATIVE = re.compile(
+    r"[^.;]{0,30}?\b(?:or|and (?:any|all|every)\w*) (?!more|over|above|less|under|greater|higher)"
+)
 _TIMES = re.compile(r"\b(?:each|apiece|a head|per|unit price)\b")
 
 
