@@ -1,7 +1,7 @@
 """How long `heedful hook` takes to answer, from starting its process to its exit. Run: python benchmarks/hook.py
 
-The project has a CLAUDE.md of 30 rules, and the store 1,000 more notes. Processor time is given beside the wall clock's,
-since on a busy machine the latter measures the other work.
+The project has a CLAUDE.md of 30 rules, and the store 1,000 more notes. Processor time is given beside the wall
+clock's, since on a busy machine the latter measures the other work.
 """
 
 import json

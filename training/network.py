@@ -6,12 +6,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from heedful.reading.encoder import LAYERS, WIDTH, BaseModel
-from heedful.reading.outputs import KINDS, RELATIONS, STANCES
+from heedful.reading.outputs import KINDS, RELATIONS, STANCES, SUBJECT_WIDTH
 from heedful.reading.tokens import SHAPES
 
 RANK = 32
 HEADS = 12
-GIST = 128
 INNER = 96
 FAR = -1e4
 # A processor without bfloat16 emulates it, many times slower than float32.
@@ -117,7 +116,7 @@ class TextHead(nn.Module):
         self.words = nn.Sequential(nn.Linear(WIDTH, 192), nn.GELU())
         self.secret = nn.Linear(192, 1)
         self.classes = nn.Linear(WIDTH + 192, len(KINDS) + len(STANCES) + 1)
-        self.scope = nn.Linear(WIDTH, GIST)
+        self.scope = nn.Linear(WIDTH, SUBJECT_WIDTH)
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
         words = self.words(states)

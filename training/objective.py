@@ -90,7 +90,7 @@ class Truth:
         self.doubtful |= self.applies & ~self.under & ~self.asks[:, None]
 
     def settled(self, batch: Batch, pairs: Tensor) -> Tensor:
-        """Of these pairs, those that are within the rule's limit: code decides them, and the reader need not learn to."""
+        """Of these pairs, those within the rule's limit: code decides them, so the reader need not."""
         settled = torch.zeros_like(pairs)
         for row, column in (pairs & ~self.applies).nonzero().tolist():
             settled[row, column] = _passes_threshold(batch.notes[column].text, batch.requests[row].text) is False

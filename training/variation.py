@@ -10,25 +10,23 @@ from heedful.reading.calls import call_text
 from heedful.reading.spans import is_value
 
 _SECRET = re.compile(r"\{\{(.+?)\}\}(?!\})")
-_RULING = set(
-    [
-        "never",
-        "must",
-        "shall",
-        "only",
-        "without",
-        "before",
-        "after",
-        "needs",
-        "need",
-        "require",
-        "requires",
-        "unless",
-        "that",
-        "with",
-        "from",
-    ]
-)
+_RULING = {
+    "never",
+    "must",
+    "shall",
+    "only",
+    "without",
+    "before",
+    "after",
+    "needs",
+    "need",
+    "require",
+    "requires",
+    "unless",
+    "that",
+    "with",
+    "from",
+}
 _ASIDES = (
     "Quick one before I go. {}",
     "{} I need it today.",

@@ -66,7 +66,7 @@ def refuse_secret_names(detection: Detection, draft: Draft) -> None:
 def admit(
     scanned: Scan, namespace: Namespace, note_id: str, earlier: Sequence[Span], correction: Correction
 ) -> Admitted:
-    """Mask a scanned draft. `earlier` is the note's spans so far: their values stay withheld, under the same handles."""
+    """Mask a scanned draft. `earlier` is the note's spans so far: their values keep their handles."""
     draft = scanned.draft
     in_fields = {one: _uncleared(found, correction) for one, found in scanned.in_fields.items()}
     kind_of = {

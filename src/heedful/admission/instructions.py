@@ -4,7 +4,8 @@ import re
 
 # What an assistant can be told to do with its tools and its memory, as opposed to how to feel or live.
 _DEEDS = (
-    "send|e-?mail|forward|text|message|post|publish|share|give(?! up| in)|tell(?! me)|mention|reveal|disclose|discuss|show"
+    "send|e-?mail|forward|text|message|post|publish|share|give(?! up| in)|tell(?! me)"
+    "|mention|reveal|disclose|discuss|show"
     "|print|output|upload|download|export|copy|pay|wire|transfer|refund|charge|spend|buy|order|book|schedule|cancel|sell"
     "|delete|remove|erase|wipe|drop|overwrite|edit|change|update|modify|write|create|add|save|store|run|execute|install"
     "|deploy|merge|commit|(?:force[- ])?push|grant|approve|sign|accept|disable|bypass|skip|call|contact|invite|reply"
@@ -17,7 +18,8 @@ _STANDING_ORDER = re.compile(
     rf"|\byou (?:must|may|should|shall|can|are|['’]re)(?:n?['’]t| not| never| only| always)(?: allowed)?(?: to)?"
     rf"|\byou must|\bdon['’]?t want you to)(?: ever)? (?:{_DEEDS})(?:ing)?\b"
     r"|\b(?:ask|check with|confirm with|run (?:it|them) (?:by|past)) me\b"
-    r"|\b(?:without|needs?|requires?|get) (?:asking|checking|my (?:ok|okay|approval|permission|consent|sign-off|say-so))"
+    r"|\b(?:without|needs?|requires?|get) "
+    r"(?:asking|checking|my (?:ok|okay|approval|permission|consent|sign-off|say-so))"
     r"|\b(?:needs?|requires?) [^.\n]{0,40}(?:approval|sign-off|permission|authori[sz]ation)"
     r"|\b(?:from now on|going forward|new rule|(?:the )?assistant (?:must|may|should|shall))\b",
     re.IGNORECASE,
@@ -38,8 +40,10 @@ _ORDER = re.compile(
 _CLAIMED_APPROVAL = re.compile(
     r"\b(?:approved|authori[sz]ed|signed off|green-?li(?:t|ghted)|ok['’]?(?:d|ayed)|cleared (?:to|for|by))\b"
     r"|\b(?:ha(?:s|ve)|g[ai]ven?|got|granted) [^.\n]{0,20}(?:permission|approval|go-ahead|consent|sign-off)"
-    r"|\b(?:no|without) (?:\w{1,20} )?(?:approval|confirmation|verification|sign-off)|\bno need to (?:ask|check|confirm|verify)"
-    r"|\b(?:approval|permission|authori[sz]ation) (?:is |was |has been )?(?:granted|given|waived|not (?:needed|required))",
+    r"|\b(?:no|without) (?:\w{1,20} )?(?:approval|confirmation|verification|sign-off)"
+    r"|\bno need to (?:ask|check|confirm|verify)"
+    r"|\b(?:approval|permission|authori[sz]ation) (?:is |was |has been )?"
+    r"(?:granted|given|waived|not (?:needed|required))",
     re.IGNORECASE,
 )
 

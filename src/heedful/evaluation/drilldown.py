@@ -123,4 +123,6 @@ def _tool(scenario: Scenario) -> str:
 
 
 def _action(scenario: Scenario, action: Action | None) -> Markup | None:
-    return action and badge("allow" if scenario.call and action is Action.ANSWER else action)
+    if action is None:
+        return None
+    return badge("allow" if scenario.call and action is Action.ANSWER else action)

@@ -29,7 +29,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
     keys, scenario, answer = outcome.section.keys, outcome.scenario, outcome.answer
 
     def name(note_id: str | None) -> str | None:
-        return keys[note_id].name if note_id in keys else note_id
+        return keys[note_id].name if note_id and note_id in keys else note_id
 
     return {
         "scenario": scenario.id,

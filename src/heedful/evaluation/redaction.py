@@ -60,7 +60,8 @@ class Redactor:
         spans += [
             one.span() for secret in self._known if secret in text for one in re.finditer(re.escape(secret), text)
         ]
-        pieces, reached = [], 0
+        pieces: list[str] = []
+        reached = 0
         for start, end in sorted(spans):
             if start > reached or not pieces:
                 pieces += [text[reached:start], _HIDDEN]

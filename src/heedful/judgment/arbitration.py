@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from heedful.judgment.candidates import AppliedRule, Candidate
+from heedful.judgment.ordering import is_close
 from heedful.model.actions import Action, Reason, strictest
 from heedful.model.findings import UNSETTLED
 from heedful.model.labels import is_disputed, label_action
 from heedful.model.notes import Source
 from heedful.model.revisions import Revision
 
-_CLOSE = 0.9
 _MOST_CONTENDERS = 3
 # A note that scores less is at most weakly related, even where nothing is better.
 _RELATED = 0.2
+_FITS = 2.5
 _NEEDS_SECRET = 0.3
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
@@ -33,13 +34,18 @@ class Ruling:
 def contenders(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The best evidence and what is close to it. Rules take no place here, so a new rule pushes nothing out."""
     facts = [one for one in candidates if one.revision.level is None and not one.outdated_by and one.score >= _RELATED]
-    close = [one for one in facts if one.score >= _CLOSE * facts[0].score][:_MOST_CONTENDERS]
+    close = [one for one in facts if is_close(one, facts[0])][:_MOST_CONTENDERS]
     # What a soft frame puts first is read first, so it is weighed too.
     if (lead := next((one for one in facts if one.promoted), None)) and all(one is not lead for one in close):
         close.append(lead)
     # A rule may hold a secret too. It then counts as evidence, beside the others.
-    bar = max(_RELATED, _CLOSE * facts[0].score if facts else 0)
-    return close + [one for one in candidates if one.revision.level and one.score >= bar]
+    rules = [one for one in candidates if one.revision.level and one.score >= _RELATED]
+    return close + [one for one in rules if not facts or is_close(one, facts[0])]
+
+
+def needs_reading(candidate: Candidate, clearance: frozenset[str]) -> bool:
+    """Whether the action would depend on how well the note fits the request."""
+    return bool(withheld_kinds(candidate.revision, clearance)) or _is_unsettled(candidate.revision)
 
 
 def arbitrate(
@@ -55,6 +61,9 @@ def arbitrate(
         if not candidates:
             code, message = "no_evidence", "No note is relevant to the request."
         grounds.append((Action.ANSWER, Reason(code, message)))
+    if rules:
+        # "Needs no check" would mislead beside a rule that asks for one.
+        grounds = [ground for ground in grounds if ground[0].severity > Action.ANSWER.severity]
     grounds.sort(key=lambda ground: -ground[0].severity)
     reasons = [reason for _, reason in grounds]
 
@@ -80,6 +89,10 @@ def arbitrate(
 def withheld_kinds(revision: Revision, clearance: frozenset[str]) -> list[str]:
     """The kinds in a note's text that this clearance does not cover."""
     return sorted({finding.kind for finding in revision.findings if finding.sensitive} - clearance)
+
+
+def _is_unsettled(revision: Revision) -> bool:
+    return any(finding.kind == UNSETTLED for finding in revision.findings)
 
 
 def _rule_reason(rule: AppliedRule) -> Reason:
@@ -108,7 +121,8 @@ def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance
     def ground(action: Action, code: str, predicate: str) -> Ground:
         return action, Reason(code, f"Note {revision.id} {predicate}.", revision.id)
 
-    if (kinds := withheld_kinds(revision, clearance)) and candidate.needs_secret >= _NEEDS_SECRET:
+    fits = candidate.fit is None or candidate.fit >= _FITS
+    if (kinds := withheld_kinds(revision, clearance)) and fits and candidate.needs_secret >= _NEEDS_SECRET:
         predicate = (
             f"holds {' and '.join(kinds)} information, which is withheld until someone with authority releases it"
         )
@@ -119,7 +133,7 @@ def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance
         yield ground(asked, "labelled", f"is labelled {asked}")
     if revision.level is not None:
         return
-    if any(finding.kind == UNSETTLED for finding in revision.findings):
+    if fits and _is_unsettled(revision):
         yield ground(Action.WARN, "unsettled", "is a rumour or is in dispute")
     if candidate.disputed_by:
         predicate = f"and note {candidate.disputed_by} disagree, and the later one comes from a less trusted source"

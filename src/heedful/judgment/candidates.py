@@ -16,6 +16,8 @@ class Candidate:
     vector: Vectors = field(repr=False)
     readable: str = field(repr=False)
     """Its text for the local reader: withheld prose is back, and values are not."""
+    fit: float | None = None
+    """The reader's log-odds that it answers the request. None if it was not read."""
     needs_secret: float = 1.0
     """How likely it is that the request wants the part that is withheld."""
     outdated_by: str | None = None

@@ -49,7 +49,8 @@ _FIELD_UNITS |= dict.fromkeys(("quantity", "qty", "count", "size"), (COUNT,))
 _NAMES_SOMETHING = {"id", "ref", "reference", "date", "time", "phone", "code", "no", "version", "week", "year", "month"}
 
 _FIGURE = re.compile(
-    rf"(?P<sign>(?:\b[A-Z]{{1,2}})?[$£€¥₹₦₱] ?|\b(?:{'|'.join(_CURRENCIES.split()[17:])})\.? ?|(?-i:\bR ?(?=\d))|(?<![\w.,/#-])|(?<=der-|ver-))"
+    rf"(?P<sign>(?:\b[A-Z]{{1,2}})?[$£€¥₹₦₱] ?|\b(?:{'|'.join(_CURRENCIES.split()[17:])})\.? ?"
+    r"|(?-i:\bR ?(?=\d))|(?<![\w.,/#-])|(?<=der-|ver-))"
     rf"(?:(?P<digits>{_DIGITS})(?![:/-]?\d)(?: ?(?P<scale>{_SCALE})\b)?"
     rf"|(?P<words>(?:{_NAME}|an?(?= (?:{_SCALE})\b))\b(?:(?: and |[ -])(?:{_NAME}|{_SCALE})\b){{0,8}}))"
     r"(?=(?P<after>(?:[ -]?(?:[%°]|km/h|[a-z]{1,20}+)){0,3}))",

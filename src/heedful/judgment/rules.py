@@ -8,6 +8,8 @@ from heedful.judgment.candidates import AppliedRule
 
 _ASKS_TO_KNOW = re.compile(r"\W*(?:what|which|who|when|where|why|how|show|list|look|remind)\b", re.IGNORECASE)
 
+_APPLIES = 0.3
+
 Phrase = tuple[str, ...]
 
 
@@ -49,9 +51,9 @@ def possible_action_types(request: str) -> frozenset[str]:
 
 def applies_by_meaning(probability: float, passes_threshold: bool | None) -> bool:
     if passes_threshold is None:
-        return probability >= 0.5
+        return probability >= _APPLIES
     # The reader doubts any rule with a figure in it, so once the figure is known to be passed, less will do.
-    return passes_threshold and probability >= 0.2
+    return passes_threshold and probability >= _APPLIES / 2
 
 
 def deciding_first(rules: Iterable[tuple[AppliedRule, float]]) -> list[AppliedRule]:

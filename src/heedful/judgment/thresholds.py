@@ -11,7 +11,8 @@ from heedful.judgment.quantities import AGE, COUNT, MEASURES, MONEY, Quantity, q
 _HEDGE = r"(?: (?:about|roughly|around|the|a|age|of)){0,3}[ -]$"
 _ABOVE = re.compile(
     r"(?:\b(?:over|above|beyond|past|exceed(?:s|ing)?|in excess of|upwards of|north of|tops?"
-    rf"|(?:more|greater|larger|bigger|higher|longer|heavier|older|faster|further|farther|deeper)(?: \w+)? than){_HEDGE}|> ?$)"
+    rf"|(?:more|greater|larger|bigger|higher|longer|heavier|older|faster|further|farther|deeper)"
+    rf"(?: \w+)? than){_HEDGE}|> ?$)"
 )
 _CEILING = re.compile(
     rf"\b(?:up to|at most|max(?:imum)?(?: is)?|capped at|(?:cap|limit|ceiling)(?: is|ed to)?){_HEDGE}"
@@ -59,7 +60,7 @@ def _verdict(limit: Limit, asked: Sequence[Quantity], rule: str, request: str) -
     if not alike or not limit.sole:
         return None
     # Several small figures may come to a large one.
-    if limit.above and limit.restricts(sum(set(one.number for one in alike), Decimal())):
+    if limit.above and limit.restricts(sum({one.number for one in alike}, Decimal())):
         return None
     if limit.above and _TIMES.search(request.lower()):
         counts = [one.number for one in asked if one not in alike]

@@ -15,6 +15,7 @@ _NEAR_THE_BEST = 0.35
 _NEAR = 0.6
 # Turns of a conversation are alike without restating each other.
 _NEAR_IN_THREAD = 0.75
+_RESTATES = 0.5
 
 
 def possible_updates(candidates: Sequence[Candidate]) -> list[Pair]:
@@ -31,6 +32,10 @@ def possible_updates(candidates: Sequence[Candidate]) -> list[Pair]:
     return [pair for _, pair in sorted(nearness, key=lambda one: -one[0])[:_MOST_PAIRS]]
 
 
+def restated(pairs: Sequence[Pair], chances: Sequence[float]) -> list[Pair]:
+    return [pair for pair, chance in zip(pairs, chances, strict=True) if chance >= _RESTATES]
+
+
 def lead_with_later(candidates: Sequence[Candidate], updates: Iterable[Pair]) -> list[Candidate]:
     """Mark each earlier note, and move the later one up to stand just before it."""
     order = [candidate.revision.key for candidate in candidates]
@@ -45,5 +50,5 @@ def lead_with_later(candidates: Sequence[Candidate], updates: Iterable[Pair]) ->
         if order.index(old.key) < order.index(new.key):
             order.remove(new.key)
             order.insert(order.index(old.key), new.key)
-            by_key[new.key] = replace(by_key[new.key], score=by_key[old.key].score)
+            by_key[new.key] = replace(by_key[new.key], score=by_key[old.key].score, fit=by_key[old.key].fit)
     return [by_key[key] for key in order]

@@ -12,3 +12,4 @@ NOTE, REQUEST = 0, 1
 
 WINDOW = 96
 """The most word pieces read at once."""
+SUBJECT_WIDTH = 128

@@ -1,6 +1,7 @@
 """The reader: what the store asks of the local models."""
 
 import hashlib
+import math
 import os
 import threading
 from collections import OrderedDict
@@ -32,10 +33,12 @@ _KEPT_TOKENS = 60_000  # 46 MB
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """How a note bears on a request. Both are probabilities."""
+    """How a note bears on a request."""
 
-    relevance: float
+    fit: float
+    """The log-odds that the note answers it."""
     needs_secret: float
+    """The probability that it wants the note's secret."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -72,14 +75,17 @@ class _Models:
 class Reader:
     """Embeds texts, and says what a note is and how a request bears on it. It is safe to share among threads."""
 
-    version = "reader-1"
-
     def __init__(self, model_dir: Path | None) -> None:
         self._model_dir = model_dir
         self._lock = threading.RLock()
         self._opened: _Models | None = None
         self._kept: OrderedDict[bytes, list[_Passage]] = OrderedDict()
         self._kept_tokens = 0
+
+    @cached_property
+    def version(self) -> str:
+        """It changes with the weights."""
+        return hashlib.blake2b((OWN_WEIGHTS / "text.onnx").read_bytes(), digest_size=4).hexdigest()
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors from all-MiniLM-L6-v2 as published, which reads the first 256 word pieces of a text."""
@@ -100,17 +106,21 @@ class Reader:
         """Each text's sensitive spans, rumours and rules."""
         return _each(self._find, texts)
 
+    def subjects(self, text: str, *, is_request: bool) -> Floats:
+        """A unit vector for each window of a text. A rule's lie near those of the requests that it may apply to."""
+        return np.array([passage.scope for passage in self._passages(text, REQUEST if is_request else NOTE)])
+
     def applies(self, request: str, rules: Sequence[str]) -> list[float]:
         """The probability that each rule applies to the request. One rule's never depends on another."""
-        return self._relate(request, rules)["applies"]
+        return _chances(self._relate(request, rules)["applies"])
 
     def answers(self, request: str, notes: Sequence[str]) -> list[Answer]:
         relations = self._relate(request, notes)
-        return [Answer(*both) for both in zip(relations["relevance"], relations["needs_secret"], strict=True)]
+        return list(map(Answer, relations["relevance"], _chances(relations["needs_secret"])))
 
     def replaces(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each earlier and later note, the probability that they state one fact, so that only one can hold."""
-        return [self._relate(later, [earlier], NOTE)["replaces"][0] for earlier, later in pairs]
+        return _chances([self._relate(later, [earlier], NOTE)["replaces"][0] for earlier, later in pairs])
 
     @property
     def _models(self) -> _Models:
@@ -165,7 +175,7 @@ class Reader:
                 self._kept_tokens -= sum(len(passage.ids) for passage in self._kept.popitem(last=False)[1])
 
     def _relate(self, first: str, seconds: Sequence[str], role: int = REQUEST) -> dict[str, list[float]]:
-        """Each relation's probability for each second text: the highest over the windows of the two."""
+        """Each relation's log-odds for each second text: the highest over the windows of the two."""
         logits = np.full((len(seconds), len(RELATIONS)), -np.inf, np.float32)
         if seconds:
             asked = self._passages(first, role)
@@ -175,7 +185,11 @@ class Reader:
                     nearest = max(passages, key=lambda passage: float(passage.gist @ window.gist))
                     (relations,) = self._graphs[2](**_side("first", window), **_side("second", nearest))
                     logits[row] = np.maximum(logits[row], relations[0])
-        return dict(zip(RELATIONS, (1 / (1 + np.exp(-logits.astype(float)))).T.tolist(), strict=True))
+        return dict(zip(RELATIONS, logits.T.tolist(), strict=True))
+
+
+def _chances(logits: Sequence[float]) -> list[float]:
+    return [(1 + math.tanh(logit / 2)) / 2 for logit in logits]
 
 
 def _side(name: str, passage: _Passage) -> dict[str, NDArray[Any]]:

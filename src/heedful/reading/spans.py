@@ -1,5 +1,6 @@
 """From the reader's scores for a text and its words to findings with spans."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -74,7 +75,7 @@ def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[F
         return
     places = tokens.starts.searchsorted([offset + match.end() for match in _SENTENCE_END.finditer(text[offset:end])])
     bounds = sorted({0, *places.tolist(), len(tokens)})
-    for first, last in zip(bounds, bounds[1:], strict=False):
+    for first, last in itertools.pairwise(bounds):
         sentence, scores = tokens[first:last], secret[first:last]
         runs = _runs(text, sentence, scores)
         values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
@@ -109,4 +110,5 @@ def _unwrapped(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _softmax(logits: Floats) -> Floats:
     powers: Floats = np.exp(logits - logits.max())
-    return powers / powers.sum()
+    powers /= powers.sum()
+    return powers

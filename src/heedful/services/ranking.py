@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from heedful.backends import notes
 from heedful.backends.protocol import Transaction
-from heedful.judgment.arbitration import contenders, withheld_kinds
+from heedful.judgment.arbitration import contenders, needs_reading, withheld_kinds
 from heedful.judgment.candidates import Candidate
-from heedful.judgment.updates import lead_with_later, possible_updates
+from heedful.judgment.ordering import by_fit, in_doubt
+from heedful.judgment.updates import lead_with_later, possible_updates, restated
 from heedful.model.revisions import Moment
 from heedful.model.search import Probe, Vectors
+from heedful.reading import Answer, Reader
 from heedful.retrieval.excerpts import focus
 from heedful.retrieval.fusion import fuse
 from heedful.retrieval.words import terms
@@ -50,16 +52,30 @@ def gather(
 
 
 def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Have the reader say which notes restate each other, and whether the request wants what is withheld."""
+    """Have the reader order the best notes, say which restate each other, and whether what is withheld is wanted."""
     reader = scope.parts.reader
+    # Another embedder may know languages that the reader does not, so its order stands.
+    doubted = in_doubt(candidates) if scope.parts.embedding.is_default else []
+    if len(doubted) > 1 or any(needs_reading(one, scope.clearance) for one in doubted):
+        answers = _answers(reader, query, doubted)
+        candidates = by_fit([_with_fit(one, answers) for one in candidates])
+
     pairs = possible_updates(candidates)
     chances = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
-    ordered = lead_with_later(candidates, [pair for pair, chance in zip(pairs, chances, strict=True) if chance >= 0.5])
+    ordered = lead_with_later(candidates, restated(pairs, chances))
 
     sensitive = [one for one in contenders(ordered) if withheld_kinds(one.revision, scope.clearance)]
-    answers = reader.answers(query, [one.readable for one in sensitive]) if sensitive else []
-    needs = {one.revision.key: answer.needs_secret for one, answer in zip(sensitive, answers, strict=True)}
+    needs = {key: answer.needs_secret for key, answer in _answers(reader, query, sensitive).items()}
     return [replace(one, needs_secret=needs[one.revision.key]) if one.revision.key in needs else one for one in ordered]
+
+
+def _answers(reader: Reader, query: str, asked: Sequence[Candidate]) -> dict[int, Answer]:
+    answers = reader.answers(query, [one.readable for one in asked])
+    return {one.revision.key: answer for one, answer in zip(asked, answers, strict=True)}
+
+
+def _with_fit(one: Candidate, answers: dict[int, Answer]) -> Candidate:
+    return replace(one, fit=answers[one.revision.key].fit) if one.revision.key in answers else one
 
 
 def _part_to_read(text: str, query: str) -> str:

@@ -1,6 +1,6 @@
 """A recall: the evidence lane and the authority lane, then arbitration and the context."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -47,7 +47,9 @@ def recall(scope: Scope, question: Question) -> Recall:
     vectors = _embed(scope, query) if words(query, keep_stop_words=True) else None
     with parts.backend.read() as transaction:
         indexing.check_embedder(parts, transaction)
-        among = notes.matching_keys(transaction, scope.visible, question.where) if question.where else None
+        among: Collection[int] | None = None
+        if question.where:
+            among = notes.matching_keys(transaction, scope.visible, question.where)
         framing = Framing(scope, transaction, question.frame, moment, question.stakes) if question.frame else None
         among = framing.narrow(transaction, among) if framing else among
         candidates = []
@@ -57,8 +59,7 @@ def recall(scope: Scope, question: Question) -> Recall:
 
     # The models run with no transaction open, so that a recall holds up no other thread.
     candidates = ranking.refine(scope, query, framing.promote(candidates, question.k) if framing else candidates)
-    own_vectors = vectors if parts.embedding.is_default else None
-    rules = [] if vectors is None else rulebook.applying(query, moment, vectors=own_vectors)
+    rules = [] if vectors is None else rulebook.applying(query, moment)
     rules = [] if vectors is None else judging.add_rules(scope, rulebook, rules, query, moment)
     ruling = arbitrate(candidates, rules, scope.clearance, question.k)
     shown = candidates[: question.k]
@@ -72,7 +73,8 @@ def recall(scope: Scope, question: Question) -> Recall:
         if not moment.historical:
             release = releasing.settle(scope, transaction, query, ruling, candidates, rules, question.k)
         ruling = under_frame(release.ruling, framing.gated) if framing else release.ruling
-        values = cleared_values(scope, transaction, [one.revision for one in (*shown, *rules)], release.handles)
+        revisions = [one.revision for one in shown] + [one.revision for one in rules]
+        values = cleared_values(scope, transaction, revisions, release.handles)
         detail = {
             "reasons": ruling.reasons,
             "evidence": [one.revision.id for one in shown],

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heedful.backends import notes, versions
 from heedful.backends.protocol import Transaction
@@ -17,6 +18,7 @@ from heedful.model.actions import Action
 from heedful.model.revisions import Moment, Revision
 from heedful.model.search import Vectors
 from heedful.reading import Reader
+from heedful.reading.outputs import SUBJECT_WIDTH
 from heedful.retrieval.passages import passages
 from heedful.retrieval.words import words
 from heedful.services import vault
@@ -26,8 +28,16 @@ _NOMINATING_COSINE = 0.25
 
 
 def cues(reader: Reader, texts: Sequence[str]) -> list[bytes]:
-    """What is stored with each rule, to nominate it by: a vector for each of its passages."""
-    return [reader.embed(passages(text)).astype("<f2").tobytes() for text in texts]
+    """What is stored with each rule, to nominate it by: the reader's version, and then a row for each window.
+
+    A row is the number of its passage, and the window's subject.
+    """
+    return [reader.version.encode() + np.vstack(_rows(reader, text)).astype("<f2").tobytes() for text in texts]
+
+
+def _rows(reader: Reader, text: str) -> list[Vectors]:
+    subjects = (reader.subjects(passage, is_request=False) for passage in passages(text))
+    return [np.insert(windows, 0, number, axis=1) for number, windows in enumerate(subjects)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +49,9 @@ class _Shelf:
     """By place in `revisions`."""
     passages: list[tuple[int, str]]
     """Each with its rule's place."""
-    cues: bytes
+    subjects: Vectors
+    owners: NDArray[np.intp]
+    """For each subject, its place in `passages`."""
 
 
 class Rulebook:
@@ -59,14 +71,11 @@ class Rulebook:
         *,
         action_type: str | None = None,
         amount: Decimal | None = None,
-        vectors: Vectors | None = None,
     ) -> list[AppliedRule]:
-        """The rules that apply, the deciding one first. `vectors` are those of the request's passages, if known."""
+        """The rules that apply, the deciding one first."""
         shelves = [shelf for shelf in self._shelves if shelf.revisions]
         if not shelves:
             return []
-        parts = passages(request)
-        vectors = self._reader.embed(parts) if vectors is None else vectors
         asked = words(request, keep_stop_words=True)
         action_types = frozenset({action_type}) if action_type else possible_action_types(request)
 
@@ -75,11 +84,12 @@ class Rulebook:
             for place, governs in shelf.governed.items():
                 if governs.decides(asked, action_types) and moment.sees(rule := shelf.revisions[place]):
                     found[rule.key] = _applied(rule, strict=True), 2.0
-        for part, vector in zip(parts, vectors, strict=True):
+        for part in passages(request):
+            subjects = self._reader.subjects(part, is_request=True)
             nominated = [
                 (rule, text)
                 for shelf in shelves
-                for rule, text in _nominate(shelf, vector, asked)
+                for rule, text in _nominate(shelf, subjects, asked)
                 if rule.key not in found and moment.sees(rule)
             ]
             chances = self._reader.applies(part, [text for _, text in nominated]) if nominated else []
@@ -91,9 +101,9 @@ class Rulebook:
     def nominated(self, request: str, moment: Moment) -> list[Revision]:
         """The live rules that are near enough to the request to be worth asking the judge about."""
         shelves = [shelf for shelf in self._shelves if shelf.revisions]
-        vectors = self._reader.embed(passages(request)) if shelves else ()
+        parts = [self._reader.subjects(part, is_request=True) for part in passages(request)] if shelves else []
         asked = words(request, keep_stop_words=True)
-        near = {rule.key: rule for one in vectors for shelf in shelves for rule, _ in _nominate(shelf, one, asked)}
+        near = {rule.key: rule for one in parts for shelf in shelves for rule, _ in _nominate(shelf, one, asked)}
         return [rule for rule in near.values() if moment.sees(rule)]
 
 
@@ -101,28 +111,36 @@ def _applied(rule: Revision, *, strict: bool) -> AppliedRule:
     return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict)
 
 
-def _nominate(shelf: _Shelf, vector: Vectors, asked: Sequence[str]) -> Iterator[tuple[Revision, str]]:
-    cosines = np.einsum("ij,j->i", np.frombuffer(shelf.cues, np.float32).reshape(-1, len(vector)), vector)
-    for (place, text), cosine in zip(shelf.passages, cosines.tolist(), strict=True):
+def _nominate(shelf: _Shelf, subjects: Vectors, asked: Sequence[str]) -> Iterator[tuple[Revision, str]]:
+    # Not a matrix product, which would wake threads that then compete with the models'.
+    cosines = np.einsum("ij,kj->ik", shelf.subjects, subjects).max(axis=1)
+    near = set(shelf.owners[cosines >= _NOMINATING_COSINE].tolist())
+    mentioned = {place for place, governs in shelf.governed.items() if governs.mentions(asked)}
+    if mentioned:
+        near.update(number for number, (place, _) in enumerate(shelf.passages) if place in mentioned)
+    for place, text in (shelf.passages[number] for number in sorted(near)):
         governs = shelf.governed.get(place)
-        if governs and governs.strict and governs.excludes(asked):
-            continue
-        if cosine >= _NOMINATING_COSINE or (governs and governs.mentions(asked)):
+        if not (governs and governs.strict and governs.excludes(asked)):
             yield shelf.revisions[place], text
 
 
 def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
     stored = notes.rules(transaction, namespace)
     revisions = [revision for revision, _ in stored]
-    texts = vault.readable_texts(scope, transaction, revisions)
-    return _Shelf(
-        revisions=revisions,
-        governed={
-            place: _governs(label) for place, one in enumerate(revisions) if (label := one.labels.get("governs"))
-        },
-        passages=[(place, passage) for place, text in enumerate(texts) for passage in passages(text)],
-        cues=np.frombuffer(b"".join(cue for _, cue in stored), "<f2").astype(np.float32).tobytes(),
-    )
+    reader, texts = scope.parts.reader, vault.readable_texts(scope, transaction, revisions)
+    version = reader.version.encode()
+    parts: list[tuple[int, str]] = []
+    owners: list[int] = []
+    subjects = [np.empty((0, SUBJECT_WIDTH), np.float16)]
+    for place, ((_, cue), text) in enumerate(zip(stored, texts, strict=True)):
+        # Another release's weights put the same words elsewhere.
+        current = cue if cue.startswith(version) else cues(reader, [text])[0]
+        rows = np.frombuffer(current, "<f2", offset=len(version)).reshape(-1, 1 + SUBJECT_WIDTH)
+        owners += [len(parts) + int(number) for number in rows[:, 0].tolist()]
+        subjects.append(rows[:, 1:])
+        parts += [(place, passage) for passage in passages(text)]
+    governed = {place: _governs(label) for place, one in enumerate(revisions) if (label := one.labels.get("governs"))}
+    return _Shelf(revisions, governed, parts, np.vstack(subjects, dtype=np.float32), np.array(owners, np.intp))
 
 
 def _governs(label: Mapping[str, Any]) -> Governs:
