@@ -123,7 +123,7 @@ def _pair_losses(reading: Reading, batch: Batch) -> dict[str, Tensor]:
     scopes = reading.scope[count:] @ reading.scope[:count].T
     ranked = truth.answered | truth.unanswered
     near = _nearest(gists + FAR * truth.doubtful, 4) & ranked[:, None]
-    near_rules = _nearest(gists + scopes + FAR * ~truth.is_rule, 2) & truth.is_rule
+    near_rules = _nearest(gists + scopes + FAR * ~truth.is_rule, 3) & truth.is_rule
     chosen = near | near_rules | truth.under | truth.applies
     requests, notes = chosen.nonzero().T
     later, earlier, replaces = versions(batch, reading.gist[:count])

@@ -21,6 +21,7 @@ from corpus import Store, read_stores
 from export import export
 from network import Network
 from objective import losses
+from plain import orders, plain_store
 from validation import validate
 
 from heedful.reading.encoder import BaseModel
@@ -28,7 +29,14 @@ from heedful.reading.files import OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
 from heedful.reading.tokens import Tokenizer
 
 # These are few, and nearer to real notes and calls than the rest.
-_READ_TWICE = ("workplaces/", "genres/calls-", "genres/facts-5", "genres/coding-git-flow")
+_READ_TWICE = (
+    "workplaces/",
+    "genres/calls-",
+    "genres/facts-5",
+    "genres/coding-git-flow",
+    "genres/updates-",
+    "genres/conditions-",
+)
 
 
 def main() -> None:
@@ -98,6 +106,8 @@ def _steps(stores: list[Store], chance: random.Random) -> list[Store]:
     """An epoch, in steps of one file or half of one."""
     steps = [part for store in stores for part in _halves(store, chance) * (1 + store.name.startswith(_READ_TWICE))]
     steps += [command_store(chance) for _ in range(6)]
+    written = orders(stores)
+    steps += [plain_store(written, chance) for _ in range(14)]
     return chance.sample(steps, len(steps))
 
 
