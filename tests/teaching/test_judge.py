@@ -40,7 +40,7 @@ def judged(url, judge):
 @pytest.fixture
 def doubting_reader(monkeypatch):
     """The local reader matches no rule by meaning, so that each match is the judge's."""
-    monkeypatch.setattr(rulebook, "applies_by_meaning", lambda *arguments, **keywords: False)
+    monkeypatch.setattr(rulebook, "by_meaning", lambda *arguments: None)
 
 
 def read_by(judge):

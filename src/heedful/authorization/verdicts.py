@@ -35,6 +35,7 @@ class AppliedRule:
     level: Action
     strict: bool = False
     judged: bool = False
+    doubted: bool = False
 
     def reason(self, code: str, predicate: str) -> Reason:
         return Reason(code, f"Rule {self.id} {predicate}.{' The judge matched it.' * self.judged}", self.id)
@@ -134,7 +135,7 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     relied_on: list[Grant] = []
     demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
     demands += [
-        ({r.id}, r.reason("rule_needs_check", "demands a check"), _asks_only_for_a_grant(r.text))
+        ({r.id}, _rule_reason(r), not r.doubted and _asks_only_for_a_grant(r.text))
         for r in facts.rules
         if r.level is Action.VERIFY_FIRST
     ]
@@ -154,6 +155,12 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
         if not secret.memory_id
     ]
     return unmet, met, relied_on
+
+
+def _rule_reason(rule: AppliedRule) -> Reason:
+    return rule.reason(
+        "rule_needs_check", "may forbid this, so it needs a check" if rule.doubted else "demands a check"
+    )
 
 
 def _secret_reason(secret: Secret) -> Reason:

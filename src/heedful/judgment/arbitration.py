@@ -97,7 +97,8 @@ def _is_unsettled(revision: Revision) -> bool:
 
 def _rule_reason(rule: AppliedRule) -> Reason:
     revision = rule.revision
-    message = f"Rule {revision.id} {_DEMANDS[rule.level]}."
+    demand = "may forbid this, so it needs a check" if rule.doubted else _DEMANDS[rule.level]
+    message = f"Rule {revision.id} {demand}."
     if revision.source is Source.AGENT and not revision.correction.confirmed:
         message += " An agent wrote it, and no person has confirmed it."
     if rule.judged:

@@ -35,3 +35,5 @@ class AppliedRule:
     """It applies by its `governs` terms, and not by meaning."""
     judged: bool = False
     """The judge matched it, where the local reader did not."""
+    doubted: bool = False
+    """It forbids, but may not apply, so its level here is verify_first."""

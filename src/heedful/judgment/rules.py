@@ -5,10 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from heedful.judgment.candidates import AppliedRule
+from heedful.model.actions import Action
+from heedful.model.revisions import Revision
 
 _ASKS_TO_KNOW = re.compile(r"\W*(?:what|which|who|when|where|why|how|show|list|look|remind)\b", re.IGNORECASE)
 
-_APPLIES = 0.3
+_APPLIES = -0.5
+_SURELY_APPLIES = 0.0
+_PASSED_THRESHOLD = 1.5
+_NEARNESS_WEIGHT = 0.0
+_USUAL_NEARNESS = 0.5
 
 Phrase = tuple[str, ...]
 
@@ -49,11 +55,24 @@ def possible_action_types(request: str) -> frozenset[str]:
     return frozenset({"read"} if _ASKS_TO_KNOW.match(request) else {"read", "write", "execute"})
 
 
-def applies_by_meaning(probability: float, passes_threshold: bool | None) -> bool:
-    if passes_threshold is None:
-        return probability >= _APPLIES
+def by_meaning(rule: Revision, odds: float, passes_threshold: bool | None) -> AppliedRule | None:
+    """`odds` are the log-odds that the rule applies. A prohibition that may well apply asks, where a sure one blocks."""
     # The reader doubts any rule with a figure in it, so once the figure is known to be passed, less will do.
-    return passes_threshold and probability >= _APPLIES / 2
+    odds += _PASSED_THRESHOLD if passes_threshold else 0.0
+    if passes_threshold is False or odds < _APPLIES:
+        return None
+    if rule.level is Action.BLOCK and odds < _SURELY_APPLIES:
+        return AppliedRule(rule, Action.VERIFY_FIRST, strict=False, doubted=True)
+    return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=False)
+
+
+def odds_of_applying(read: float, nearness: float) -> float:
+    """The pair's log-odds, moved by the nearness of their subjects: the two err in different places."""
+    return read + _NEARNESS_WEIGHT * (nearness - _USUAL_NEARNESS)
+
+
+def is_worth_a_look(odds: float) -> bool:
+    return odds + _PASSED_THRESHOLD >= _APPLIES
 
 
 def deciding_first(rules: Iterable[tuple[AppliedRule, float]]) -> list[AppliedRule]:

@@ -111,8 +111,8 @@ class Reader:
         return np.array([passage.scope for passage in self._passages(text, REQUEST if is_request else NOTE)])
 
     def applies(self, request: str, rules: Sequence[str]) -> list[float]:
-        """The probability that each rule applies to the request. One rule's never depends on another."""
-        return _chances(self._relate(request, rules)["applies"])
+        """The log-odds that each rule applies to the request. One rule's never depend on another."""
+        return self._relate(request, rules)["applies"]
 
     def answers(self, request: str, notes: Sequence[str]) -> list[Answer]:
         relations = self._relate(request, notes)

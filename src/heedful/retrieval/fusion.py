@@ -18,8 +18,12 @@ class Scored(NamedTuple):
     score: float
 
 
-def fuse(hits: Sequence[Hit]) -> list[Scored]:
+def fuse(hits: Sequence[Hit], *, by_words_alone: bool = False) -> list[Scored]:
     """The relevant hits, the best first. No note's score depends on a rule."""
+    if by_words_alone:
+        top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or _CONVINCING_WORDS
+        worded = [Scored(hit, hit.words / top) for hit in hits if hit.words > 0]
+        return sorted(worded, key=_best_first)
     top_words = max([_CONVINCING_WORDS, *(hit.words for hit in hits if not hit.is_rule)])
     own = {
         hit.key: (1 - _WORDS_WEIGHT) * hit.meaning + _WORDS_WEIGHT * min(hit.words / top_words, 1.5)
@@ -35,4 +39,8 @@ def fuse(hits: Sequence[Hit]) -> list[Scored]:
         for hit in hits
         if hit.key in own or hit.key in shared
     ]
-    return sorted(scored, key=lambda one: (-one.score, -one.hit.key))
+    return sorted(scored, key=_best_first)
+
+
+def _best_first(one: Scored) -> tuple[float, int]:
+    return -one.score, -one.hit.key

@@ -57,3 +57,9 @@ def words(text: str, *, keep_stop_words: bool = False) -> list[str]:
 
 def terms(text: str) -> Terms:
     return np.array([zlib.crc32(word.encode()) for word in words(text)], np.uint32)
+
+
+def is_in_latin_letters(text: str) -> bool:
+    """Whether most of its letters are. The local models read no other script."""
+    letters = [] if text.isascii() else [letter for letter in fold(text) if letter.isalpha()]
+    return 2 * sum(map(str.isascii, letters)) >= len(letters)

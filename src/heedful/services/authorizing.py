@@ -146,13 +146,19 @@ def _rules(
     wordings += [call_text(call.tool, None, {"command": s}) for s in steps if call.arguments != {"command": s}]
     wordings += filter(None, map(deed_of, steps))
     amount = None if operation.amount is None else Decimal(str(operation.amount))
+    matches = [
+        rule
+        for wording in wordings
+        for rule in rulebook.applying(wording, asking.moment, action_type=operation.action_type, amount=amount)
+    ]
+    settled = [rule.revision.key for rule in matches if not rule.doubted]
+    matches += judging.rules_for_call(scope, rulebook, asking.call, wordings, settled, asking.moment)
     found: dict[int, AppliedRule] = {}
-    for wording in wordings:
-        for rule in rulebook.applying(wording, asking.moment, action_type=operation.action_type, amount=amount):
-            if rule.strict or rule.revision.key not in found:
-                found[rule.revision.key] = AppliedRule(rule.revision.id, rule.revision.text, rule.level, rule.strict)
-    judged = judging.rules_for_call(scope, rulebook, asking.call, wordings, found, asking.moment)
-    return [*found.values(), *(AppliedRule(r.revision.id, r.revision.text, r.level, judged=True) for r in judged)]
+    for rule in matches:
+        note, before = rule.revision, found.get(rule.revision.key)
+        if before is None or before.doubted or rule.strict:
+            found[note.key] = AppliedRule(note.id, note.text, rule.level, rule.strict, rule.judged, rule.doubted)
+    return list(found.values())
 
 
 def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> Ruling:

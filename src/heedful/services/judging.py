@@ -125,10 +125,11 @@ def add_rules(
     judge = scope.parts.judge
     if judge is None:
         return list(applying)
-    settled = {rule.revision.key for rule in applying}
+    settled = {rule.revision.key for rule in applying if not rule.doubted}
     doubted = [rule for rule in rulebook.nominated(query, moment) if rule.key not in settled]
     added = _matched(judge, _Veil(scope, judge), doubted, query) if doubted else []
-    return sorted([*applying, *added], key=lambda rule: -rule.level.severity)
+    found = {rule.revision.key: rule for rule in (*applying, *added)}
+    return sorted(found.values(), key=lambda rule: -rule.level.severity)
 
 
 def rules_for_call(

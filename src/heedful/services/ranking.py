@@ -14,7 +14,7 @@ from heedful.model.search import Probe, Vectors
 from heedful.reading import Answer, Reader
 from heedful.retrieval.excerpts import focus
 from heedful.retrieval.fusion import fuse
-from heedful.retrieval.words import terms
+from heedful.retrieval.words import is_in_latin_letters, terms
 from heedful.services import vault
 from heedful.services.scope import Scope
 
@@ -35,7 +35,9 @@ def gather(
 ) -> list[Candidate]:
     """The best notes by words and meaning. This is the part that needs the database."""
     probe = Probe(terms(query), vector, moment, max(_DEPTH, k), among)
-    ranked = fuse(scope.parts.backend.search(transaction, scope.visible, probe))
+    # To the default embedder, any two texts in a script that it cannot read are alike.
+    unreadable = scope.parts.embedding.is_default and not is_in_latin_letters(query)
+    ranked = fuse(scope.parts.backend.search(transaction, scope.visible, probe), by_words_alone=unreadable)
     room = {True: max(k, _WEIGHED), False: max(k, _WEIGHED)}
     best = []
     for scored in ranked:
@@ -55,7 +57,7 @@ def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Ca
     """Have the reader order the best notes, say which restate each other, and whether what is withheld is wanted."""
     reader = scope.parts.reader
     # Another embedder may know languages that the reader does not, so its order stands.
-    doubted = in_doubt(candidates) if scope.parts.embedding.is_default else []
+    doubted = in_doubt(candidates) if scope.parts.embedding.is_default and is_in_latin_letters(query) else []
     if len(doubted) > 1 or any(needs_reading(one, scope.clearance) for one in doubted):
         answers = _answers(reader, query, doubted)
         candidates = by_fit([_with_fit(one, answers) for one in candidates])

@@ -1,10 +1,11 @@
 """The authority lane: every live rule is checked against a request, however it ranks as evidence."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,14 @@ from numpy.typing import NDArray
 from heedful.backends import notes, versions
 from heedful.backends.protocol import Transaction
 from heedful.judgment.candidates import AppliedRule
-from heedful.judgment.rules import Governs, applies_by_meaning, deciding_first, possible_action_types
+from heedful.judgment.rules import (
+    Governs,
+    by_meaning,
+    deciding_first,
+    is_worth_a_look,
+    odds_of_applying,
+    possible_action_types,
+)
 from heedful.judgment.thresholds import passes_threshold
 from heedful.model.actions import Action
 from heedful.model.revisions import Moment, Revision
@@ -50,8 +58,15 @@ class _Shelf:
     passages: list[tuple[int, str]]
     """Each with its rule's place."""
     subjects: Vectors
-    owners: NDArray[np.intp]
-    """For each subject, its place in `passages`."""
+    starts: NDArray[np.intp]
+    """For each passage, the place of its first subject."""
+
+
+class _Nominee(NamedTuple):
+    rule: Revision
+    text: str
+    """One of its passages."""
+    nearness: float
 
 
 class Rulebook:
@@ -83,19 +98,15 @@ class Rulebook:
         for shelf in shelves:
             for place, governs in shelf.governed.items():
                 if governs.decides(asked, action_types) and moment.sees(rule := shelf.revisions[place]):
-                    found[rule.key] = _applied(rule, strict=True), 2.0
+                    found[rule.key] = AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=True), math.inf
         for part in passages(request):
             subjects = self._reader.subjects(part, is_request=True)
-            nominated = [
-                (rule, text)
-                for shelf in shelves
-                for rule, text in _nominate(shelf, subjects, asked)
-                if rule.key not in found and moment.sees(rule)
-            ]
-            chances = self._reader.applies(part, [text for _, text in nominated]) if nominated else []
-            for (rule, text), chance in zip(nominated, chances, strict=True):
-                if applies_by_meaning(chance, passes_threshold(text, request, amount)):
-                    found[rule.key] = _applied(rule, strict=False), chance
+            near = [one for shelf in shelves for one in _nominate(shelf, subjects, asked) if moment.sees(one.rule)]
+            for one, read in zip(near, self._reader.applies(part, [one.text for one in near]), strict=True):
+                odds, key = odds_of_applying(read, one.nearness), one.rule.key
+                if is_worth_a_look(odds) and (key not in found or found[key][1] < odds):
+                    applied = by_meaning(one.rule, odds, passes_threshold(one.text, request, amount))
+                    found |= {key: (applied, odds)} if applied else {}
         return deciding_first(found.values())
 
     def nominated(self, request: str, moment: Moment) -> list[Revision]:
@@ -103,25 +114,22 @@ class Rulebook:
         shelves = [shelf for shelf in self._shelves if shelf.revisions]
         parts = [self._reader.subjects(part, is_request=True) for part in passages(request)] if shelves else []
         asked = words(request, keep_stop_words=True)
-        near = {rule.key: rule for one in parts for shelf in shelves for rule, _ in _nominate(shelf, one, asked)}
+        near = {one.rule.key: one.rule for part in parts for shelf in shelves for one in _nominate(shelf, part, asked)}
         return [rule for rule in near.values() if moment.sees(rule)]
 
 
-def _applied(rule: Revision, *, strict: bool) -> AppliedRule:
-    return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict)
-
-
-def _nominate(shelf: _Shelf, subjects: Vectors, asked: Sequence[str]) -> Iterator[tuple[Revision, str]]:
+def _nominate(shelf: _Shelf, subjects: Vectors, asked: Sequence[str]) -> Iterator[_Nominee]:
     # Not a matrix product, which would wake threads that then compete with the models'.
     cosines = np.einsum("ij,kj->ik", shelf.subjects, subjects).max(axis=1)
-    near = set(shelf.owners[cosines >= _NOMINATING_COSINE].tolist())
-    mentioned = {place for place, governs in shelf.governed.items() if governs.mentions(asked)}
-    if mentioned:
+    nearness = np.maximum.reduceat(cosines, shelf.starts)
+    near = set(np.flatnonzero(nearness >= _NOMINATING_COSINE).tolist())
+    if mentioned := {place for place, governs in shelf.governed.items() if governs.mentions(asked)}:
         near.update(number for number, (place, _) in enumerate(shelf.passages) if place in mentioned)
-    for place, text in (shelf.passages[number] for number in sorted(near)):
+    for number in sorted(near):
+        place, text = shelf.passages[number]
         governs = shelf.governed.get(place)
         if not (governs and governs.strict and governs.excludes(asked)):
-            yield shelf.revisions[place], text
+            yield _Nominee(shelf.revisions[place], text, float(nearness[number]))
 
 
 def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
@@ -140,7 +148,8 @@ def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
         subjects.append(rows[:, 1:])
         parts += [(place, passage) for passage in passages(text)]
     governed = {place: _governs(label) for place, one in enumerate(revisions) if (label := one.labels.get("governs"))}
-    return _Shelf(revisions, governed, parts, np.vstack(subjects, dtype=np.float32), np.array(owners, np.intp))
+    starts = np.searchsorted(owners, np.arange(len(parts)))
+    return _Shelf(revisions, governed, parts, np.vstack(subjects, dtype=np.float32), starts)
 
 
 def _governs(label: Mapping[str, Any]) -> Governs:
