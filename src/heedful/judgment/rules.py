@@ -56,7 +56,7 @@ def possible_action_types(request: str) -> frozenset[str]:
 
 
 def by_meaning(rule: Revision, odds: float, passes_threshold: bool | None) -> AppliedRule | None:
-    """`odds` are the log-odds that the rule applies. A prohibition that may well apply asks, where a sure one blocks."""
+    """`odds` are the log-odds that the rule applies. A prohibition that is in doubt asks, and does not block."""
     # The reader doubts any rule with a figure in it, so once the figure is known to be passed, less will do.
     odds += _PASSED_THRESHOLD if passes_threshold else 0.0
     if passes_threshold is False or odds < _APPLIES:

@@ -86,8 +86,9 @@ def _asked(request: str) -> tuple[Quantity, ...]:
     return tuple(quantities(request))
 
 
-def _limits(rule: str) -> list[Limit]:
-    return [limit for figure in quantities(rule) for limit in _limit(figure, rule)]
+@lru_cache(maxsize=2048)
+def _limits(rule: str) -> tuple[Limit, ...]:
+    return tuple(limit for figure in quantities(rule) for limit in _limit(figure, rule))
 
 
 def _limit(figure: Quantity, rule: str) -> Iterator[Limit]:

@@ -5,10 +5,11 @@ import math
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,14 +22,14 @@ from heedful.reading import spans
 from heedful.reading.encoder import WIDTH, BaseModel, Floats, Graph, adapted, map_tensors
 from heedful.reading.files import FOLDER_VARIABLE, OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
 from heedful.reading.outputs import NOTE, RELATIONS, REQUEST
-from heedful.reading.tokens import Tokenizer, Tokens
+from heedful.reading.tokens import NO_NUMBER, Tokenizer, Tokens
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _BATCH = 16
 _MOST_THREADS = 8
-_KEPT_TOKENS = 60_000  # 46 MB
+_KEPT_TOKENS = 40_000  # 61 MB
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class _Passage:
 
     ids: NDArray[np.int64]
     numbers: Floats
-    states: NDArray[np.float16]
+    states: Floats
     gist: Floats
     scope: Floats
 
@@ -106,6 +107,14 @@ class Reader:
         """Each text's sensitive spans, rumours and rules."""
         return _each(self._find, texts)
 
+    @contextmanager
+    def reading_ahead(self, request: str) -> Iterator[None]:
+        """Encode a request on another thread, while this one does something else."""
+        with ThreadPoolExecutor(1) as pool:
+            # An error here is raised again when the request is really read.
+            pool.submit(self._passages, request, REQUEST)
+            yield
+
     def subjects(self, text: str, *, is_request: bool) -> Floats:
         """A unit vector for each window of a text. A rule's lie near those of the requests that it may apply to."""
         return np.array([passage.scope for passage in self._passages(text, REQUEST if is_request else NOTE)])
@@ -120,6 +129,7 @@ class Reader:
 
     def replaces(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each earlier and later note, the probability that they state one fact, so that only one can hold."""
+        self._read_all([text for pair in pairs for text in pair])
         return _chances([self._relate(later, [earlier], NOTE)["replaces"][0] for earlier, later in pairs])
 
     @property
@@ -152,7 +162,7 @@ class Reader:
         inputs = models.base.inputs(framed.ids) + models.shapes[framed.shapes] + models.roles[role]
         (states,) = encoder(inputs=inputs[None])
         classes, secret, gist, scope = head(states=states, mask=np.ones(states.shape[:2], np.float32))
-        passage = _Passage(framed.ids, framed.numbers, states[0].astype(np.float16), gist[0], scope[0])
+        passage = _Passage(framed.ids, framed.numbers, states[0], gist[0], scope[0])
         return passage, classes[0], secret[0, 1:-1]
 
     def _passages(self, text: str, role: int) -> list[_Passage]:
@@ -174,17 +184,23 @@ class Reader:
             while self._kept_tokens > _KEPT_TOKENS:
                 self._kept_tokens -= sum(len(passage.ids) for passage in self._kept.popitem(last=False)[1])
 
+    def _read_all(self, texts: Sequence[str]) -> list[list[_Passage]]:
+        """Each note's passages. Those not yet kept are encoded side by side."""
+        with self._lock:
+            new = [text for text in dict.fromkeys(texts) if _key(text, NOTE) not in self._kept]
+        read = dict(zip(new, _each(partial(self._passages, role=NOTE), new), strict=True))
+        return [read.get(text) or self._passages(text, NOTE) for text in texts]
+
     def _relate(self, first: str, seconds: Sequence[str], role: int = REQUEST) -> dict[str, list[float]]:
         """Each relation's log-odds for each second text: the highest over the windows of the two."""
         logits = np.full((len(seconds), len(RELATIONS)), -np.inf, np.float32)
-        if seconds:
-            asked = self._passages(first, role)
-            for row, second in enumerate(seconds):
-                passages = self._passages(second, NOTE)
-                for window in asked:
-                    nearest = max(passages, key=lambda passage: float(passage.gist @ window.gist))
-                    (relations,) = self._graphs[2](**_side("first", window), **_side("second", nearest))
-                    logits[row] = np.maximum(logits[row], relations[0])
+        read = self._read_all(seconds)
+        for window in self._passages(first, role) if seconds else ():
+            nearest = [max(passages, key=lambda passage: float(passage.gist @ window.gist)) for passages in read]
+            order = sorted(range(len(nearest)), key=lambda row: len(nearest[row].ids))
+            for rows in (order[start : start + _BATCH] for start in range(0, len(order), _BATCH)):
+                pairs = _side("first", [window] * len(rows)) | _side("second", [nearest[row] for row in rows])
+                logits[rows] = np.maximum(logits[rows], self._graphs[2](**pairs)[0])
         return dict(zip(RELATIONS, logits.T.tolist(), strict=True))
 
 
@@ -192,9 +208,14 @@ def _chances(logits: Sequence[float]) -> list[float]:
     return [(1 + math.tanh(logit / 2)) / 2 for logit in logits]
 
 
-def _side(name: str, passage: _Passage) -> dict[str, NDArray[Any]]:
-    states = passage.states.astype(np.float32)
-    return {name: states[None], f"{name}_ids": passage.ids[None], f"{name}_numbers": passage.numbers[None]}
+def _side(name: str, passages: Sequence[_Passage]) -> dict[str, NDArray[Any]]:
+    shape = len(passages), max(len(passage.ids) for passage in passages)
+    states, ids = np.zeros((*shape, WIDTH), np.float32), np.zeros(shape, np.int64)
+    numbers = np.full(shape, NO_NUMBER, np.float32)
+    for row, passage in enumerate(passages):
+        used = row, slice(len(passage.ids))
+        states[used], ids[used], numbers[used] = passage.states, passage.ids, passage.numbers
+    return {name: states, f"{name}_ids": ids, f"{name}_numbers": numbers}
 
 
 def _key(text: str, role: int) -> bytes:

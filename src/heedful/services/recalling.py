@@ -45,7 +45,7 @@ class Question:
 def recall(scope: Scope, question: Question) -> Recall:
     parts, query, moment = scope.parts, question.query, question.moment
     vectors = _embed(scope, query) if words(query, keep_stop_words=True) else None
-    with parts.backend.read() as transaction:
+    with parts.reader.reading_ahead(passages(query)[0]), parts.backend.read() as transaction:
         indexing.check_embedder(parts, transaction)
         among: Collection[int] | None = None
         if question.where:
