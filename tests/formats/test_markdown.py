@@ -75,3 +75,7 @@ def test_plain_text_has_a_note_for_each_line_unless_it_was_wrapped(texts):
         "Cycles to work",
         wrapped.replace("\n", " "),
     ]
+
+
+def test_a_hard_space_after_a_marker_is_a_space(texts):
+    assert texts("a.md", "#\xa0Tips\n-\xa0Tea\n-\xa0Cake\n\n1.\xa0Milk\n") == ["Tips: Tea", "Tips: Cake", "Tips: Milk"]

@@ -25,6 +25,8 @@ _BOLD = re.compile(r"(?<![\w*`/])\*\*(?=[^\s*/])([^*\n]{1,300})(?<=\S)\*\*(?![\w
 _TAG_ALONE = re.compile(r"</?[A-Za-z][\w-]*>")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _OTHER_BULLET = re.compile(r"^(\s*)[•◦▪‣–]\s")
+# Text pasted from a web page has these, and Markdown then sees no bullet or heading.
+_HARD_SPACE = re.compile(r"^(\s*(?:[-*+]|#{1,6}|\d{1,3}[.)]))[\xa0\u202f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ def _blocks(name: str, lines: Iterator[str], offset: int) -> Iterator[_Block]:
     while True:
         more = list(islice(lines, max(_LINES_AT_ONCE, len(waiting))))
         waiting += more
-        tokens = parser.parse("".join(_OTHER_BULLET.sub(r"\1- ", line) for line in waiting))
+        tokens = parser.parse("".join(_OTHER_BULLET.sub(r"\1- ", _HARD_SPACE.sub(r"\1 ", line)) for line in waiting))
         if deep := next((token for token in tokens if token.level > MAX_NESTING and token.map), None):
             line = offset + (deep.map or [0])[0] + 1
             raise InputError(f"{name}:{line}: This nests deeper than the limit of {MAX_NESTING} levels. Flatten it.")
