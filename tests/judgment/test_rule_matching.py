@@ -2,6 +2,7 @@ import pytest
 
 import heedful
 from heedful.judgment import rules
+from heedful.reading import Reader
 from heedful.services import rulebook
 
 RULE, REQUEST = "Never disable the alarm", "Disable the alarm"
@@ -10,7 +11,7 @@ RULE, REQUEST = "Never disable the alarm", "Disable the alarm"
 @pytest.fixture
 def odds(monkeypatch):
     """Sets the reader's log-odds that any nominated rule applies."""
-    return lambda value: monkeypatch.setattr(rulebook, "odds_of_applying", lambda *_: value)
+    return lambda value: monkeypatch.setattr(Reader, "applies", lambda _, asked, rules: [value] * len(rules))
 
 
 def test_a_prohibition_in_doubt_asks_and_says_so(store, odds):

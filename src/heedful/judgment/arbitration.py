@@ -14,8 +14,8 @@ from heedful.model.revisions import Revision
 _MOST_CONTENDERS = 3
 # A note that scores less is at most weakly related, even where nothing is better.
 _RELATED = 0.2
-_FITS = 2.5
-_NEEDS_SECRET = 0.3
+_FITS = 3.0
+_NEEDS_SECRET = 0.4
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
 

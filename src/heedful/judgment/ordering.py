@@ -8,8 +8,8 @@ _MOST_FACTS = 3
 _MOST_RULES = 2
 _IN_REACH = 0.15
 # The fit is in log-odds, and the fused score is near a cosine.
-_FIT_WEIGHT = 1 / 6
-_CLOSE_STANDING = 0.15
+_FIT_WEIGHT = 0.1
+_CLOSE_STANDING = 0.08
 _CLOSE_SCORE = 0.9
 
 

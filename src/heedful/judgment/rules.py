@@ -10,11 +10,10 @@ from heedful.model.revisions import Revision
 
 _ASKS_TO_KNOW = re.compile(r"\W*(?:what|which|who|when|where|why|how|show|list|look|remind)\b", re.IGNORECASE)
 
+# Log-odds, chosen on the held-out stores.
 _APPLIES = -0.5
-_SURELY_APPLIES = 0.0
+_SURELY_APPLIES = 1.0
 _PASSED_THRESHOLD = 1.5
-_NEARNESS_WEIGHT = 0.0
-_USUAL_NEARNESS = 0.5
 
 Phrase = tuple[str, ...]
 
@@ -64,11 +63,6 @@ def by_meaning(rule: Revision, odds: float, passes_threshold: bool | None) -> Ap
     if rule.level is Action.BLOCK and odds < _SURELY_APPLIES:
         return AppliedRule(rule, Action.VERIFY_FIRST, strict=False, doubted=True)
     return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=False)
-
-
-def odds_of_applying(read: float, nearness: float) -> float:
-    """The pair's log-odds, moved by the nearness of their subjects: the two err in different places."""
-    return read + _NEARNESS_WEIGHT * (nearness - _USUAL_NEARNESS)
 
 
 def is_worth_a_look(odds: float) -> bool:

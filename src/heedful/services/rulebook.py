@@ -18,7 +18,6 @@ from heedful.judgment.rules import (
     by_meaning,
     deciding_first,
     is_worth_a_look,
-    odds_of_applying,
     possible_action_types,
 )
 from heedful.judgment.thresholds import passes_threshold
@@ -32,7 +31,7 @@ from heedful.retrieval.words import words
 from heedful.services import vault
 from heedful.services.scope import Scope
 
-_NOMINATING_COSINE = 0.25
+_NOMINATING_COSINE = 0.3
 
 
 def cues(reader: Reader, texts: Sequence[str]) -> list[bytes]:
@@ -66,7 +65,6 @@ class _Nominee(NamedTuple):
     rule: Revision
     text: str
     """One of its passages."""
-    nearness: float
 
 
 class Rulebook:
@@ -102,8 +100,8 @@ class Rulebook:
         for part in passages(request):
             subjects = self._reader.subjects(part, is_request=True)
             near = [one for shelf in shelves for one in _nominate(shelf, subjects, asked) if moment.sees(one.rule)]
-            for one, read in zip(near, self._reader.applies(part, [one.text for one in near]), strict=True):
-                odds, key = odds_of_applying(read, one.nearness), one.rule.key
+            for one, odds in zip(near, self._reader.applies(part, [one.text for one in near]), strict=True):
+                key = one.rule.key
                 if is_worth_a_look(odds) and (key not in found or found[key][1] < odds):
                     applied = by_meaning(one.rule, odds, passes_threshold(one.text, request, amount))
                     found |= {key: (applied, odds)} if applied else {}
@@ -129,7 +127,7 @@ def _nominate(shelf: _Shelf, subjects: Vectors, asked: Sequence[str]) -> Iterato
         place, text = shelf.passages[number]
         governs = shelf.governed.get(place)
         if not (governs and governs.strict and governs.excludes(asked)):
-            yield _Nominee(shelf.revisions[place], text, float(nearness[number]))
+            yield _Nominee(shelf.revisions[place], text)
 
 
 def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
