@@ -60,6 +60,11 @@ class Store:
         """Kept for tuning, and never trained on."""
         return self.name.startswith("held-out/")
 
+    @property
+    def finishing(self) -> bool:
+        """Read only in the last epochs."""
+        return self.name.startswith("finishing/")
+
 
 def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
     """The text without its braces, and the spans that they held."""

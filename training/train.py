@@ -16,7 +16,7 @@ from pathlib import Path
 
 import torch
 from batches import make_batch
-from commands import command_store
+from commands import command_store, option_store
 from corpus import Store, read_stores
 from export import export
 from network import Network
@@ -37,11 +37,13 @@ _READ_TWICE = (
     "genres/updates-",
     "genres/conditions-",
 )
+_FINISHING_RATE = 0.3
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--finishing-epochs", type=int, default=3, help="short ones, which add examples/finishing")
     parser.add_argument("--rate", type=float, default=1e-3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=OWN_WEIGHTS)
@@ -53,7 +55,8 @@ def main() -> None:
     folder = model_folder(None)
     tokenizer, network = Tokenizer(folder / TOKENIZER), Network(BaseModel(folder / WEIGHTS))
     stores = read_stores()
-    training = [store for store in stores if not store.held_out]
+    training = [store for store in stores if not store.held_out and not store.finishing]
+    finishing = [store for store in stores if store.finishing]
     held_out = [store for store in stores if store.held_out]
     print(f"{len(training)} files to train on, {len(held_out)} held out", flush=True)
 
@@ -62,13 +65,18 @@ def main() -> None:
     started = time.monotonic()
     resuming = options.checkpoint and options.checkpoint.exists()
     first = _resume(options.checkpoint, network, optimizer, chance) if resuming else 0
-    for epoch in range(first, options.epochs):
+    for epoch in range(first, options.epochs + options.finishing_epochs):
         totals: Counter[str] = Counter()
-        steps = _steps(training, chance)
+        is_finishing = epoch >= options.epochs
+        steps = _finishing_steps(training, finishing, chance) if is_finishing else _steps(training, chance)
         for step, store in enumerate(steps):
-            done = (epoch + (step + 1) / len(steps)) / options.epochs
+            done = epoch + (step + 1) / len(steps)
+            if is_finishing:
+                share = _FINISHING_RATE * _schedule((done - options.epochs) / options.finishing_epochs)
+            else:
+                share = _schedule(done / options.epochs)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
-                group["lr"] = rate * min(done / 0.05, (1 - done) / 0.8 + 0.01, 1)
+                group["lr"] = rate * share
             parts = losses(network, make_batch(store, tokenizer, chance))
             optimizer.zero_grad()
             sum(parts.values()).backward()
@@ -76,12 +84,23 @@ def main() -> None:
             optimizer.step()
             totals.update({name: loss.item() / len(steps) for name, loss in parts.items()})
         print(f"epoch {epoch + 1}, {time.monotonic() - started:.0f} s, loss: {_line(totals)}", flush=True)
-        if held_out and (options.epochs - epoch) % 2:
+        if held_out:
             print(f"  held out: {_line(validate(network, held_out, tokenizer))}", flush=True)
         if options.checkpoint:
             _save(options.checkpoint, epoch + 1, network, optimizer, chance)
     options.out.mkdir(exist_ok=True)
     export(network, options.out)
+
+
+def _schedule(done: float) -> float:
+    return min(done / 0.05, (1 - done) / 0.8 + 0.01, 1)
+
+
+def _finishing_steps(stores: list[Store], finishing: list[Store], chance: random.Random) -> list[Store]:
+    """The finishing examples, among enough of the others that those are not forgotten."""
+    others = _steps(stores, chance)
+    steps = others[: len(others) // 2] + finishing * 4 + [option_store(chance) for _ in range(8)]
+    return chance.sample(steps, len(steps))
 
 
 def _save(file: Path, epochs: int, network: Network, optimizer: torch.optim.Optimizer, chance: random.Random) -> None:
