@@ -13,7 +13,9 @@ from heedful.reading.outputs import FIRST_RULE_STANCE, KINDS, STANCES, WINDOW
 from heedful.reading.tokens import Tokens
 
 DETECTOR = "reader"
-_SENSITIVE = 0.4
+# Log-odds, chosen on the held-out stores.
+_SENSITIVE = 0.0
+_WORDS_WEIGHT = 0.5
 _RULE = 0.5
 _UNSETTLED = 0.5
 _SURELY_SECRET = 0.5
@@ -58,7 +60,8 @@ def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats) -> Iter
     """The findings in one window, given the logits of its classes and of each token's being secret."""
     kinds, stances = _softmax(classes[: len(KINDS)]), _softmax(classes[len(KINDS) : -1])
     start, end = int(tokens.starts[0]), int(tokens.ends[-1])
-    if 1 - kinds[0] >= _SENSITIVE:
+    # A text that seems sensitive, though none of its words does, is more often just unusual.
+    if np.logaddexp.reduce(classes[1 : len(KINDS)]) - classes[0] + _WORDS_WEIGHT * secret.max() >= _SENSITIVE:
         yield from _secrets(text, tokens, KINDS[1 + int(kinds[1:].argmax())], 1 / (1 + np.exp(-secret)))
     if stances[FIRST_RULE_STANCE:].sum() >= _RULE:
         level = Action(STANCES[FIRST_RULE_STANCE + int(stances[FIRST_RULE_STANCE:].argmax())])
