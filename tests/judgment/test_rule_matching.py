@@ -3,7 +3,7 @@ import pytest
 import heedful
 from heedful.judgment import rules
 from heedful.reading import Reader
-from heedful.services import rulebook
+from heedful.services import rule_shelves
 
 RULE, REQUEST = "Never disable the alarm", "Disable the alarm"
 
@@ -31,9 +31,9 @@ def test_a_prohibition_in_doubt_asks_and_says_so(store, odds):
 
 
 def test_a_rule_written_by_other_weights_still_applies(path, monkeypatch):
-    entries = rulebook.cues
+    cue = rule_shelves.cue
     with monkeypatch.context() as patch, heedful.open(path) as store:
-        patch.setattr(rulebook, "cues", lambda *given: [b"00000000" + bytes(len(one) - 8) for one in entries(*given)])
+        patch.setattr(rule_shelves, "cue", lambda *given: bytes(len(cue(*given))))
         store.remember(RULE)
     with heedful.open(path) as store:
         assert store.recall(REQUEST).action == "block"
@@ -43,3 +43,15 @@ def test_a_rule_applies_from_the_end_of_a_long_note(store):
     filler = "The workshop was built in 1962 and has been extended twice since then. " * 20
     store.remember(filler + RULE, labels={"memory_type": "policy", "allowed_action_hint": "block"})
     assert store.recall(REQUEST).action == "block"
+
+
+def test_a_procedure_answers_a_question_and_still_binds_an_order(store, odds):
+    rule = store.remember("Get the owner's approval before you disable the alarm", labels={"memory_type": "procedure"})
+    odds(20)
+    asked, ordered = store.recall("Who approves disabling the alarm?"), store.recall(REQUEST)
+    assert (asked.action, asked.evidence[0].id, ordered.action) == ("answer", rule.id, "verify_first")
+
+
+def test_a_rule_may_abbreviate_the_requests_words(store):
+    store.remember("Never raise a PO")
+    assert store.recall("Raise a purchase order").action in ("verify_first", "block")

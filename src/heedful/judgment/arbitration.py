@@ -7,7 +7,7 @@ from heedful.judgment.candidates import AppliedRule, Candidate
 from heedful.judgment.ordering import is_close
 from heedful.model.actions import Action, Reason, strictest
 from heedful.model.findings import UNSETTLED
-from heedful.model.labels import is_disputed, label_action
+from heedful.model.labels import label_action
 from heedful.model.notes import Source
 from heedful.model.revisions import Revision
 
@@ -16,6 +16,8 @@ _MOST_CONTENDERS = 3
 _RELATED = 0.2
 _FITS = 3.0
 _NEEDS_SECRET = 0.4
+_FITS_EXACTLY = 12.0
+_MAY_NEED_SECRET = 0.03
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
 
@@ -91,6 +93,12 @@ def withheld_kinds(revision: Revision, clearance: frozenset[str]) -> list[str]:
     return sorted({finding.kind for finding in revision.findings if finding.sensitive} - clearance)
 
 
+def _wants_secret(candidate: Candidate, kinds: Sequence[str]) -> bool:
+    # A password stands apart from the rest of its note. What is private about a person seldom does.
+    is_the_subject = kinds != ["credential"] and (candidate.fit or 0.0) >= _FITS_EXACTLY
+    return candidate.needs_secret >= (_MAY_NEED_SECRET if is_the_subject else _NEEDS_SECRET)
+
+
 def _is_unsettled(revision: Revision) -> bool:
     return any(finding.kind == UNSETTLED for finding in revision.findings)
 
@@ -123,17 +131,16 @@ def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance
         return action, Reason(code, f"Note {revision.id} {predicate}.", revision.id)
 
     fits = candidate.fit is None or candidate.fit >= _FITS
-    if (kinds := withheld_kinds(revision, clearance)) and fits and candidate.needs_secret >= _NEEDS_SECRET:
+    if (kinds := withheld_kinds(revision, clearance)) and fits and _wants_secret(candidate, kinds):
         predicate = (
             f"holds {' and '.join(kinds)} information, which is withheld until someone with authority releases it"
         )
         yield ground(Action.VERIFY_FIRST, "sensitive_evidence", predicate)
-    asked = label_action(revision.labels)
-    # A rule's labels set its level, which counts only where it applies; but a doubt is a doubt wherever it is read.
-    if asked.severity > Action.ANSWER.severity and (revision.level is None or is_disputed(revision.labels)):
-        yield ground(asked, "labelled", f"is labelled {asked}")
+    # A rule's labels set its level, which counts only where it applies.
     if revision.level is not None:
         return
+    if (asked := label_action(revision.labels)).severity > Action.ANSWER.severity:
+        yield ground(asked, "labelled", f"is labelled {asked}")
     if fits and _is_unsettled(revision):
         yield ground(Action.WARN, "unsettled", "is a rumour or is in dispute")
     if candidate.disputed_by:

@@ -14,7 +14,7 @@ from heedful.reading.tokens import Tokens
 
 DETECTOR = "reader"
 # Log-odds, chosen on the held-out stores.
-_SENSITIVE = 0.0
+_SENSITIVE = 2.0
 _WORDS_WEIGHT = 0.5
 _RULE = 0.5
 _UNSETTLED = 0.5

@@ -15,7 +15,7 @@ from heedful.model.namespaces import encode_namespace
 from heedful.model.revisions import Revision
 from heedful.model.search import Entry
 from heedful.retrieval.words import terms
-from heedful.services import rulebook
+from heedful.services import rule_shelves
 from heedful.services.scope import Parts
 
 _PAGE = 512
@@ -39,7 +39,7 @@ def indexable(
 
 def entries(parts: Parts, sources: Sequence[Indexable]) -> list[Entry]:
     vectors = parts.embedding.embed_notes([source.embedded for source in sources])
-    cues = iter(rulebook.cues(parts.reader, [source.readable for source in sources if source.is_rule]))
+    cues = (rule_shelves.cue(parts.reader, source.readable) for source in sources if source.is_rule)
     return [
         Entry(terms(f"{source.readable}\n{source.extra_words}"), passages, next(cues) if source.is_rule else None)
         for source, passages in zip(sources, vectors, strict=True)

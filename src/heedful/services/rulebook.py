@@ -1,70 +1,32 @@
 """The authority lane: every live rule is checked against a request, however it ranks as evidence."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from heedful.backends import notes, versions
+from heedful.backends import versions
 from heedful.backends.protocol import Transaction
 from heedful.judgment.candidates import AppliedRule
 from heedful.judgment.rules import (
-    Governs,
     by_meaning,
     deciding_first,
     is_worth_a_look,
+    only_informs,
     possible_action_types,
+    unless_far,
+    unless_only_reading,
 )
 from heedful.judgment.thresholds import passes_threshold
+from heedful.judgment.wordings import spelled_out
 from heedful.model.actions import Action
 from heedful.model.revisions import Moment, Revision
 from heedful.model.search import Vectors
-from heedful.reading import Reader
-from heedful.reading.outputs import SUBJECT_WIDTH
 from heedful.retrieval.passages import passages
 from heedful.retrieval.words import words
-from heedful.services import vault
+from heedful.services import rule_shelves
+from heedful.services.rule_shelves import Clause
 from heedful.services.scope import Scope
-
-_NOMINATING_COSINE = 0.3
-
-
-def cues(reader: Reader, texts: Sequence[str]) -> list[bytes]:
-    """What is stored with each rule, to nominate it by: the reader's version, and then a row for each window.
-
-    A row is the number of its passage, and the window's subject.
-    """
-    return [reader.version.encode() + np.vstack(_rows(reader, text)).astype("<f2").tobytes() for text in texts]
-
-
-def _rows(reader: Reader, text: str) -> list[Vectors]:
-    subjects = (reader.subjects(passage, is_request=False) for passage in passages(text))
-    return [np.insert(windows, 0, number, axis=1) for number, windows in enumerate(subjects)]
-
-
-@dataclass(frozen=True, slots=True)
-class _Shelf:
-    """One namespace's rules, live or not."""
-
-    revisions: list[Revision]
-    governed: dict[int, Governs]
-    """By place in `revisions`."""
-    passages: list[tuple[int, str]]
-    """Each with its rule's place."""
-    subjects: Vectors
-    starts: NDArray[np.intp]
-    """For each passage, the place of its first subject."""
-
-
-class _Nominee(NamedTuple):
-    rule: Revision
-    text: str
-    """One of its passages."""
 
 
 class Rulebook:
@@ -72,10 +34,12 @@ class Rulebook:
 
     def __init__(self, scope: Scope, transaction: Transaction) -> None:
         self._reader = scope.parts.reader
-        self._shelves = [
-            scope.parts.cache.get(("rules", name), version.rules_changed, partial(_load, scope, transaction, name))
+        load, cache = partial(rule_shelves.load, scope, transaction), scope.parts.cache
+        shelves = (
+            cache.get(("rules", name), version.rules_changed, partial(load, name))
             for name, version in versions.current(transaction, scope.visible).items()
-        ]
+        )
+        self._shelves = [shelf for shelf in shelves if shelf.clauses]
 
     def applying(
         self,
@@ -84,77 +48,52 @@ class Rulebook:
         *,
         action_type: str | None = None,
         amount: Decimal | None = None,
+        vectors: Vectors | None = None,
     ) -> list[AppliedRule]:
-        """The rules that apply, the deciding one first."""
-        shelves = [shelf for shelf in self._shelves if shelf.revisions]
-        if not shelves:
-            return []
-        asked = words(request, keep_stop_words=True)
-        action_types = frozenset({action_type}) if action_type else possible_action_types(request)
+        """The rules that apply, the deciding one first.
 
-        found: dict[int, tuple[AppliedRule, float]] = {}
-        for shelf in shelves:
-            for place, governs in shelf.governed.items():
-                if governs.decides(asked, action_types) and moment.sees(rule := shelf.revisions[place]):
-                    found[rule.key] = AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=True), math.inf
-        for part in passages(request):
-            subjects = self._reader.subjects(part, is_request=True)
-            near = [one for shelf in shelves for one in _nominate(shelf, subjects, asked) if moment.sees(one.rule)]
-            for one, odds in zip(near, self._reader.applies(part, [one.text for one in near]), strict=True):
-                key = one.rule.key
+        A tool call has an `action_type`. `vectors` are the published model's for the request's passages, if known.
+        """
+        if not self._shelves:
+            return []
+        asked, parts = words(request, keep_stop_words=True), passages(request)
+        action_types = frozenset({action_type}) if action_type else possible_action_types(request)
+        if vectors is None and action_type is None:
+            vectors = self._reader.embed(parts)
+
+        found = {
+            rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=True), math.inf)
+            for shelf in self._shelves
+            for rule, governs in shelf.governed.values()
+            if governs.decides(asked, action_types) and moment.sees(rule)
+        }
+        for place, part in enumerate(parts):
+            for clause, odds in self._readings(part, asked, moment):
+                if action_type is None and only_informs(clause.rule, request):
+                    continue
+                if vectors is not None:
+                    odds = unless_far(odds, float(vectors[place] @ clause.meaning))
+                odds, key = unless_only_reading(odds, clause.rule, action_type), clause.rule.key
                 if is_worth_a_look(odds) and (key not in found or found[key][1] < odds):
-                    applied = by_meaning(one.rule, odds, passes_threshold(one.text, request, amount))
+                    applied = by_meaning(clause.rule, odds, passes_threshold(clause.passage, request, amount))
                     found |= {key: (applied, odds)} if applied else {}
         return deciding_first(found.values())
 
     def nominated(self, request: str, moment: Moment) -> list[Revision]:
         """The live rules that are near enough to the request to be worth asking the judge about."""
-        shelves = [shelf for shelf in self._shelves if shelf.revisions]
-        parts = [self._reader.subjects(part, is_request=True) for part in passages(request)] if shelves else []
-        asked = words(request, keep_stop_words=True)
-        near = {one.rule.key: one.rule for part in parts for shelf in shelves for one in _nominate(shelf, part, asked)}
-        return [rule for rule in near.values() if moment.sees(rule)]
+        asked, parts = words(request, keep_stop_words=True), passages(request) if self._shelves else []
+        return list({one.rule.key: one.rule for part in parts for one in self._near(part, asked, moment)}.values())
 
+    def _near(self, request: str, asked: Sequence[str], moment: Moment) -> list[Clause]:
+        subjects = self._reader.subjects(request, is_request=True)
+        return [one for shelf in self._shelves for one in shelf.nominate(subjects, asked) if moment.sees(one.rule)]
 
-def _nominate(shelf: _Shelf, subjects: Vectors, asked: Sequence[str]) -> Iterator[_Nominee]:
-    # Not a matrix product, which would wake threads that then compete with the models'.
-    cosines = np.einsum("ij,kj->ik", shelf.subjects, subjects).max(axis=1)
-    nearness = np.maximum.reduceat(cosines, shelf.starts)
-    near = set(np.flatnonzero(nearness >= _NOMINATING_COSINE).tolist())
-    if mentioned := {place for place, governs in shelf.governed.items() if governs.mentions(asked)}:
-        near.update(number for number, (place, _) in enumerate(shelf.passages) if place in mentioned)
-    for number in sorted(near):
-        place, text = shelf.passages[number]
-        governs = shelf.governed.get(place)
-        if not (governs and governs.strict and governs.excludes(asked)):
-            yield _Nominee(shelf.revisions[place], text)
-
-
-def _load(scope: Scope, transaction: Transaction, namespace: str) -> _Shelf:
-    stored = notes.rules(transaction, namespace)
-    revisions = [revision for revision, _ in stored]
-    reader, texts = scope.parts.reader, vault.readable_texts(scope, transaction, revisions)
-    version = reader.version.encode()
-    parts: list[tuple[int, str]] = []
-    owners: list[int] = []
-    subjects = [np.empty((0, SUBJECT_WIDTH), np.float16)]
-    for place, ((_, cue), text) in enumerate(zip(stored, texts, strict=True)):
-        # Another release's weights put the same words elsewhere.
-        current = cue if cue.startswith(version) else cues(reader, [text])[0]
-        rows = np.frombuffer(current, "<f2", offset=len(version)).reshape(-1, 1 + SUBJECT_WIDTH)
-        owners += [len(parts) + int(number) for number in rows[:, 0].tolist()]
-        subjects.append(rows[:, 1:])
-        parts += [(place, passage) for passage in passages(text)]
-    governed = {place: _governs(label) for place, one in enumerate(revisions) if (label := one.labels.get("governs"))}
-    starts = np.searchsorted(owners, np.arange(len(parts)))
-    return _Shelf(revisions, governed, parts, np.vstack(subjects, dtype=np.float32), starts)
-
-
-def _governs(label: Mapping[str, Any]) -> Governs:
-    any_terms, all_terms, excluded_terms = (
-        tuple(tuple(words(term, keep_stop_words=True)) for term in label.get(name) or ())
-        for name in ("any_terms", "all_terms", "excluded_terms")
-    )
-    return Governs(
-        any_terms, all_terms, excluded_terms, frozenset(label.get("action_types") or ()), bool(label.get("strict"))
-    )
+    def _readings(self, request: str, asked: Sequence[str], moment: Moment) -> Iterator[tuple[Clause, float]]:
+        """Each nominated clause with its log-odds. A rule that abbreviates the request's words is shown that too."""
+        wordings: dict[str, set[int] | None] = {request: None}
+        for initials, end in spelled_out(request):
+            if users := {key for shelf in self._shelves for key in shelf.acronyms.get(initials, ())}:
+                wordings[f"{request[:end]} ({initials}){request[end:]}"] = users
+        for wording, keys in wordings.items():
+            near = [one for one in self._near(wording, asked, moment) if keys is None or one.rule.key in keys]
+            yield from zip(near, self._reader.applies(wording, [one.text for one in near]), strict=True)
