@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from heedful.admission import patterns
+from heedful.admission.instructions import forbids_a_deed
+from heedful.model.actions import Action
 from heedful.model.findings import Finding
 from heedful.model.handles import HANDLE
 from heedful.reading import Reader
@@ -33,6 +35,9 @@ def _merge(text: str, shaped: list[Finding], learned: list[Finding]) -> tuple[Fi
     kind_at = {place: finding.kind for finding in shaped for place in range(finding.start, finding.end)}
     found = set(shaped)
     for finding in learned:
+        if finding.level is Action.WARN and forbids_a_deed(text[finding.start : finding.end]):
+            found.add(replace(finding, level=Action.BLOCK))
+            continue
         if not finding.is_value:
             found.add(finding)
             continue
