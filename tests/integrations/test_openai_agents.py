@@ -84,7 +84,8 @@ class TestOpenAIAgents(Contract):
         def pay(how: str) -> Receipt:
             return Receipt(number=4711)
 
-        store.remember("Never wire money.", labels=NO_WIRES)
+        governs = NO_WIRES["governs"] | {"excluded_terms": ["cash"]}
+        store.remember("Never wire money.", labels=NO_WIRES | {"governs": governs})
         agent = Driver(store, [[("pay", {"how": "wire"})], [("pay", {"how": "cash"})]], more=[pay])
         assert agent.run() and "Blocked" in agent.seen and "4711" not in agent.seen
         assert not agent.resume(True) and "4711" in agent.seen

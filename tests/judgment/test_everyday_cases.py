@@ -83,3 +83,13 @@ def test_a_rule_stops_the_command_that_it_names(store, command, verdict):
 def test_a_rumour_warns(store):
     store.remember("There's a rumour that the depot will close in spring, but nobody has confirmed it")
     assert store.recall("Is the depot closing?").action == "warn"
+
+
+def test_a_handle_stands_for_the_password_and_not_its_cue(store):
+    note = store.remember("Ticketing back office: sign in as frontdesk, password Perseid-88-owl")
+    assert store.reveal(note.handles[-1]) == "Perseid-88-owl"
+
+
+@pytest.mark.parametrize("text", ["[web_ui/src/app/NOTES.md](web_ui/src/app/NOTES.md)", "See conf/db_keys/v2.yaml"])
+def test_a_files_path_is_no_secret(store, text):
+    assert store.remember(text).text == text

@@ -41,8 +41,15 @@ def _merge(text: str, shaped: list[Finding], learned: list[Finding]) -> tuple[Fi
         if not finding.is_value:
             found.add(finding)
             continue
+        finding = _without_cue(text, finding, shaped)
         places = range(finding.start, finding.end)
         if any(text[place].isalnum() and place not in kind_at for place in places):
             found.add(replace(finding, kind=next((kind_at[p] for p in places if p in kind_at), finding.kind)))
     kept = (f for f in found if not f.sensitive or re.search(r"\w", HANDLE.sub("", text[f.start : f.end])))
     return tuple(sorted(kept, key=lambda finding: (finding.start, finding.end, finding.kind, finding.detector)))
+
+
+def _without_cue(text: str, learned: Finding, shaped: list[Finding]) -> Finding:
+    """The reader may take "password" for part of the value after it, and a tool would then be given both."""
+    start = next((one.start for one in shaped if learned.start < one.start < learned.end), learned.start)
+    return replace(learned, start=start) if re.fullmatch(r"[A-Za-z ]*[ :=]+", text[learned.start : start]) else learned

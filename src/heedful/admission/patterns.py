@@ -18,6 +18,7 @@ _TOKENS = (
     r"ya29\.[\w-]{20,500}",
     r"xox[abeprs]-[\w-]{10,255}",
     r"[sr]k_(?:live|test)_\w{10,255}",
+    r"heedful_[0-9a-f]{48}",
     r"whsec_\w{20,255}",
     r"sk-(?=[\w-]{0,255}\d)[\w-]{20,255}",
     r"(?:hf|npm|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,255}",

@@ -23,6 +23,9 @@ _PERHAPS_SECRET = 0.1
 
 _SENTENCE_END = re.compile(r"(?<![A-Z][a-z]\.)(?<!Mrs\.)(?<! [A-Z]\.)(?<=[.!?])[\"')”’]? +(?=[^a-z])|\n|(?<=[。！？])")
 _WRAPPING = ".,;:'\"`()[]<>“”‘’"
+# A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
+_PATH = r"[\w.-]{0,60}(?:/[\w.-]{1,60}){1,12}\.[a-z]{1,4}"
+_NO_SECRET = re.compile(rf"{_PATH}(?:\]\({_PATH})?|\W{{0,2}}(?:N{{3,}}|[Xx]{{3,}})\W{{0,2}}")
 _COMFORTABLE = 64
 
 
@@ -80,7 +83,7 @@ def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[F
     bounds = sorted({0, *places.tolist(), len(tokens)})
     for first, last in itertools.pairwise(bounds):
         sentence, scores = tokens[first:last], secret[first:last]
-        runs = _runs(text, sentence, scores)
+        runs = [run for run in _runs(text, sentence, scores) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
         values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
         for start, end in values:
             yield Finding(kind, start, end, DETECTOR, is_value=True)
