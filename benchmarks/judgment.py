@@ -5,14 +5,16 @@ uv run benchmarks/judgment.py [--outside FOLDER] [--spacy-model NAME]
 
 import argparse
 import json
+import time
 from collections.abc import Callable, Iterable
 from importlib.resources import files
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import locomo
 
 import heedful
+from heedful import reading
 
 Spans = Callable[[str], list[tuple[int, int]]]
 NUMBERS = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "US_DRIVER_LICENSE")
@@ -35,9 +37,29 @@ def masked(text: str, find: Spans) -> str:
     return "".join(letters)
 
 
+def packets() -> list[dict]:
+    bundled = sorted(files("heedful.evaluation").joinpath("bundled").iterdir(), key=str)
+    return [json.loads(packet.read_text(encoding="utf-8")) for packet in bundled]
+
+
 def packet_notes() -> list[dict]:
-    packets = sorted(files("heedful.evaluation").joinpath("bundled").iterdir(), key=str)
-    return [note for packet in packets for note in json.loads(packet.read_text(encoding="utf-8"))["memories"]]
+    return [note for packet in packets() for note in packet["memories"]]
+
+
+def recall_cost() -> float:
+    """The median recall on a packet's store, over the median embedding of its query."""
+    recalls, embeddings, reader = [], [], reading.load()
+    for packet in packets():
+        with heedful.open(":memory:") as store:
+            store.remember_many({"text": note["text"], "at": note["updated_at"]} for note in packet["memories"])
+            for query in (scenario["query"] for scenario in packet["scenarios"]):
+                start = time.perf_counter()
+                store.recall(query)
+                between = time.perf_counter()
+                reader.embed([query])
+                recalls.append(between - start)
+                embeddings.append(time.perf_counter() - between)
+    return median(recalls) / median(embeddings)
 
 
 def secrets_withheld(find: Spans) -> list[bool]:
@@ -97,6 +119,7 @@ def main() -> None:
         _row("card, IBAN, SSN and licence numbers withheld", (numbers_withheld(f, outside) for f in finders.values()))
         _row("lines of agents' files with anything withheld", (lines_masked(f, outside) for f in finders.values()))
         _row("LoCoMo questions stopped", conversations(outside)[:1])
+    print(f"A recall takes {recall_cost():.1f} times as long as its query's embedding.")
 
 
 if __name__ == "__main__":
