@@ -9,6 +9,7 @@
 
 import argparse
 import json
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,8 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=list(SYSTEMS)[1:], default=list(SYSTEMS)[1:])
     parser.add_argument("--locomo", type=Path, help="the conversations, in the form that locomo.py describes")
     options = parser.parse_args()
+    if "LangGraph" in options.peers and not hasattr(sqlite3.Connection, "enable_load_extension"):
+        parser.error("LangGraph's store needs a Python whose sqlite3 loads extensions. Use another, or pass --peers.")
     systems = ["heedful", *options.peers]
     with tempfile.TemporaryDirectory() as scratch:
         for size in options.sizes:
