@@ -1,5 +1,6 @@
 """`hook`. Claude Code lets a call through on any failure but exit status 2, so every failure here is that."""
 
+import gc
 import json
 import os
 import re
@@ -7,6 +8,8 @@ import shlex
 import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +58,7 @@ def hook(parser: ArgumentParser) -> Run:
         timer = threading.Timer(args.deadline, _give_up, [args.deadline])
         timer.start()
         try:
-            with stdout_to_stderr():
+            with stdout_to_stderr(), _short_lived():
                 answer = _answer(args, _event())
         except HeedfulError as error:
             raise HeedfulError(f"Stopped, since it could not be checked. {error}") from None
@@ -69,6 +72,18 @@ def hook(parser: ArgumentParser) -> Run:
         return None
 
     return run
+
+
+@contextmanager
+def _short_lived() -> Iterator[None]:
+    """The process answers once, so it need neither collect garbage nor start threads for large matrices."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _seconds(text: str) -> int:
