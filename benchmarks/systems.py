@@ -98,7 +98,8 @@ class LangGraph:
         from langgraph.store.sqlite import SqliteStore
 
         self.connection = sqlite3.connect(folder / "store.db", check_same_thread=False, isolation_level=None)
-        index = {"dims": WIDTH, "embed": lambda texts: embed(list(texts)).tolist(), "fields": ["text"]}
+        # This store ignores the documented `fields`, and would embed each item's whole JSON.
+        index = {"dims": WIDTH, "embed": lambda texts: embed(list(texts)).tolist(), "text_fields": ["text"]}
         self.store = SqliteStore(self.connection, index=index)
         self.store.setup()
 
