@@ -47,7 +47,10 @@ def load(system: str, folder: str, count: str, vectors: str) -> dict:
     embed = Embedder(dict(zip(texts, np.load(saved), strict=True)) if saved.exists() else None)
     embed(["a first text, to start the model"])
     store = SYSTEMS[system](Path(folder), embed)
+    known = len(embed.known)
     whole, bare = _timed(embed, store.add, records)
+    if not isinstance(store, Heedful) and len(embed.known) > known:
+        sys.exit(f"{system} embedded something other than the notes' texts. Correct its set-up in systems.py.")
     figures = {"bulk_seconds_bare": bare / 1000, "embedding_seconds": (whole - bare) / 1000}
     if isinstance(store, Heedful):
         np.save(saved, embed(texts))
