@@ -28,6 +28,8 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
             pytest.skip(f"the examples need {module}, which an extra installs")
     (tmp_path / "examples.py").write_text(script, encoding="utf-8")
     ran = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True)
+    if missing := re.search(r"MissingExtraError: (.*)", ran.stderr):
+        pytest.skip(missing[1])
     assert ran.returncode == 0, ran.stderr
 
 
