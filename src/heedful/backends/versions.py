@@ -28,10 +28,6 @@ def current(transaction: Transaction, namespaces: Sequence[str]) -> dict[str, Ve
     return {row[0]: Version(*row[1:]) for row in rows}
 
 
-def every_namespace(transaction: Transaction) -> list[str]:
-    return [row[0] for row in transaction.execute("SELECT namespace FROM namespaces ORDER BY namespace")]
-
-
 def within(transaction: Transaction, namespace: Sequence[str]) -> list[str]:
     """This namespace and those nested in it, the oldest first. With no names, all of them."""
     start = encode_namespace(tuple(namespace)).removesuffix("]")

@@ -39,9 +39,12 @@ def indexable(
 
 def entries(parts: Parts, sources: Sequence[Indexable]) -> list[Entry]:
     vectors = parts.embedding.embed_notes([source.embedded for source in sources])
-    cues = (rule_shelves.cue(parts.reader, source.readable) for source in sources if source.is_rule)
     return [
-        Entry(terms(f"{source.readable}\n{source.extra_words}"), passages, next(cues) if source.is_rule else None)
+        Entry(
+            terms(f"{source.readable}\n{source.extra_words}"),
+            passages,
+            rule_shelves.cue(parts.reader, source.readable) if source.is_rule else None,
+        )
         for source, passages in zip(sources, vectors, strict=True)
     ]
 

@@ -59,9 +59,10 @@ def recall(scope: Scope, question: Question) -> Recall:
 
     # The models run with no transaction open, so that a recall holds up no other thread.
     candidates = ranking.refine(scope, query, framing.promote(candidates, question.k) if framing else candidates)
-    published = vectors if parts.embedding.is_default else None
-    rules = [] if vectors is None else rulebook.applying(query, moment, vectors=published)
-    rules = [] if vectors is None else judging.add_rules(scope, rulebook, rules, query, moment)
+    rules = []
+    if vectors is not None:
+        rules = rulebook.applying(query, moment, vectors=vectors if parts.embedding.is_default else None)
+        rules = judging.add_rules(scope, rulebook, rules, query, moment)
     ruling = arbitrate(candidates, rules, scope.clearance, question.k)
     shown = candidates[: question.k]
     frame, notice = None, None
