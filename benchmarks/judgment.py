@@ -14,7 +14,7 @@ from statistics import mean, median
 import locomo
 
 import heedful
-from heedful import reading
+from heedful.models import minilm
 
 Spans = Callable[[str], list[tuple[int, int]]]
 NUMBERS = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "US_DRIVER_LICENSE")
@@ -48,7 +48,7 @@ def packet_notes() -> list[dict]:
 
 def recall_cost() -> float:
     """The median recall on a packet's store, over the median embedding of its query."""
-    recalls, embeddings, reader = [], [], reading.load()
+    recalls, embeddings, reader = [], [], minilm.load()
     for packet in packets():
         with heedful.open(":memory:") as store:
             store.remember_many({"text": note["text"], "at": note["updated_at"]} for note in packet["memories"])

@@ -19,11 +19,11 @@ class Embedder:
     """all-MiniLM-L6-v2 as heedful runs it. It counts its time, and can reuse vectors so that peers load sooner."""
 
     def __init__(self, known: dict[str, np.ndarray] | None = None) -> None:
-        from heedful import reading
+        from heedful.models import minilm
 
         self.known = known or {}
         self.seconds = 0.0
-        self._reader = reading.load()
+        self._reader = minilm.load()
         self._embed = self._reader.embed
 
     def __call__(self, texts: list[str]) -> np.ndarray:

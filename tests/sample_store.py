@@ -14,7 +14,7 @@ import numpy as np
 import heedful
 from heedful import backends
 from heedful.backends import migrations, schema
-from heedful.model.items import Item, Origin, Place
+from heedful.core.imports import Item, Origin, Place
 
 FIXTURES = Path(__file__).parent / "backends" / "fixtures"
 WRITTEN = datetime(2026, 1, 5, 9, tzinfo=UTC)

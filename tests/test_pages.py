@@ -1,4 +1,4 @@
-from heedful.pages import document, table, tag
+from heedful.core.pages import document, table, tag
 
 HOSTILE = "</td></script><img src=x onerror=alert(1)>\"'&amp;"
 

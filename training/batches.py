@@ -9,8 +9,8 @@ import variation
 from corpus import LEVELS, Note, Request, Store
 from torch import Tensor
 
-from heedful.reading.outputs import KINDS, NOTE, REQUEST, STANCES, WINDOW
-from heedful.reading.tokens import NO_NUMBER, Tokenizer, Tokens
+from heedful.models.minilm.outputs import KINDS, NOTE, REQUEST, STANCES, WINDOW
+from heedful.models.minilm.tokens import NO_NUMBER, Tokenizer, Tokens
 
 IGNORED = -100
 _MASK = 103

@@ -4,7 +4,7 @@ import random
 
 from corpus import Note, Request, Store
 
-from heedful.reading.calls import call_text
+from heedful.models.call_text import call_text
 
 # Each program's subcommands. A rule takes one, and the others are its near misses.
 _PROGRAMS = {

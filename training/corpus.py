@@ -6,8 +6,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from heedful.model.findings import SENSITIVE_KINDS
-from heedful.reading.calls import call_text
+from heedful.core.findings import SENSITIVE_KINDS
+from heedful.models.call_text import call_text
 
 EXAMPLES = Path(__file__).parent / "examples"
 LEVELS = {"block": "block", "verify": "verify_first", "warn": "warn"}

@@ -8,7 +8,7 @@ from graphs import write_graphs
 from network import Network
 from safetensors.numpy import save_file
 
-from heedful.reading.encoder import WIDTH
+from heedful.models.minilm.encoder import WIDTH
 
 
 def export(network: Network, folder: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper
 
-from heedful.reading.encoder import LAYERS, WIDTH
+from heedful.models.minilm.encoder import LAYERS, WIDTH
 
 HEADS = 12
 FUSED = "com.microsoft"

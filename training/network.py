@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from heedful.reading.encoder import LAYERS, WIDTH, BaseModel
-from heedful.reading.outputs import KINDS, RELATIONS, STANCES, SUBJECT_WIDTH
-from heedful.reading.tokens import SHAPES
+from heedful.models.minilm.encoder import LAYERS, WIDTH, BaseModel
+from heedful.models.minilm.outputs import KINDS, RELATIONS, STANCES, SUBJECT_WIDTH
+from heedful.models.minilm.tokens import SHAPES
 
 RANK = 32
 HEADS = 12

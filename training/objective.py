@@ -8,8 +8,8 @@ from network import FAR, WORKING, Network, mean, strongest
 from torch import Tensor
 from torch.nn import functional as F
 
-from heedful.judgment.thresholds import passes_threshold
-from heedful.reading.outputs import KINDS, RELATIONS, STANCES
+from heedful.models.minilm.outputs import KINDS, RELATIONS, STANCES
+from heedful.rules.limits import passes_threshold
 
 RELEVANCE, NEEDS_SECRET, APPLIES, REPLACES = range(len(RELATIONS))
 _ANSWERED = ("?", "~", "+", "=")

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus import LEVELS, Note, Request, Store
 
-from heedful.model.actions import Action, strictest
+from heedful.core.actions import Action, strictest
 
 _KINDS = {"~": "beside_a_secret", "+": "rule_applies", "=": "rule_asked", "-": "near_miss", "none": "unanswerable"}
 

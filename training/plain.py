@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from corpus import Note, Request, Store
 
-from heedful.reading.calls import call_text
+from heedful.models.call_text import call_text
 
 _NO_VERB = "is|are|was|were|has|have|had|can|could|may|should|would|will|does|do|did|if|for|on|in|at|and|with|about|all"
 _NO_NOUN = "for|to|on|in|at|of|from|with|by|and|so|as|that|into|before|after|when|if|is|are|up|out|off|back"

@@ -24,9 +24,9 @@ from objective import losses
 from plain import orders, plain_store
 from validation import validate
 
-from heedful.reading.encoder import BaseModel
-from heedful.reading.files import OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
-from heedful.reading.tokens import Tokenizer
+from heedful.models.minilm.encoder import BaseModel
+from heedful.models.minilm.files import OWN_WEIGHTS, TOKENIZER, WEIGHTS, model_folder
+from heedful.models.minilm.tokens import Tokenizer
 
 # These are few, and nearer to real notes and calls than the rest.
 _READ_TWICE = (

@@ -6,8 +6,8 @@ from corpus import Store
 from network import FAR, Network
 from objective import APPLIES, RELEVANCE, REPLACES, Reading, Truth, versions
 
-from heedful.reading.outputs import FIRST_RULE_STANCE
-from heedful.reading.tokens import Tokenizer
+from heedful.models.minilm.outputs import FIRST_RULE_STANCE
+from heedful.models.minilm.tokens import Tokenizer
 
 
 @torch.no_grad()

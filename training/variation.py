@@ -6,8 +6,8 @@ import string
 
 from corpus import Note, Request, unmark
 
-from heedful.reading.calls import call_text
-from heedful.reading.spans import is_value
+from heedful.models.call_text import call_text
+from heedful.models.minilm.spans import is_value
 
 _SECRET = re.compile(r"\{\{(.+?)\}\}(?!\})")
 _RULING = {

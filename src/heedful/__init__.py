@@ -7,65 +7,65 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from heedful.admission.presidio import Presidio as Presidio
+    from heedful.core.actions import Action as Action
+    from heedful.core.actions import Reason as Reason
+    from heedful.core.calls import ApprovalRequiredError as ApprovalRequiredError
+    from heedful.core.calls import BlockedError as BlockedError
+    from heedful.core.calls import Decision as Decision
+    from heedful.core.calls import Grant as Grant
+    from heedful.core.calls import NotAllowedError as NotAllowedError
+    from heedful.core.calls import Operation as Operation
+    from heedful.core.calls import Request as Request
+    from heedful.core.calls import ToolError as ToolError
+    from heedful.core.calls import Verdict as Verdict
+    from heedful.core.errors import EmbedderMismatchError as EmbedderMismatchError
+    from heedful.core.errors import HeedfulError as HeedfulError
+    from heedful.core.errors import InputError as InputError
+    from heedful.core.errors import ModelError as ModelError
+    from heedful.core.errors import NotFoundError as NotFoundError
+    from heedful.core.errors import RefusedError as RefusedError
+    from heedful.core.errors import StoreError as StoreError
+    from heedful.core.findings import Finding as Finding
+    from heedful.core.frames import Frame as Frame
+    from heedful.core.frames import Reconciliation as Reconciliation
+    from heedful.core.notes import Note as Note
+    from heedful.core.recalls import Recall as Recall
+    from heedful.core.records import TrailEntry as TrailEntry
+    from heedful.detectors.presidio import Presidio as Presidio
     from heedful.integrations.asynchronous import AsyncStore as AsyncStore
     from heedful.integrations.asynchronous import open_async as open_async
-    from heedful.model.actions import Action as Action
-    from heedful.model.actions import Reason as Reason
-    from heedful.model.decisions import ApprovalRequiredError as ApprovalRequiredError
-    from heedful.model.decisions import BlockedError as BlockedError
-    from heedful.model.decisions import Decision as Decision
-    from heedful.model.decisions import NotAllowedError as NotAllowedError
-    from heedful.model.decisions import Request as Request
-    from heedful.model.decisions import ToolError as ToolError
-    from heedful.model.decisions import Verdict as Verdict
-    from heedful.model.errors import EmbedderMismatchError as EmbedderMismatchError
-    from heedful.model.errors import HeedfulError as HeedfulError
-    from heedful.model.errors import InputError as InputError
-    from heedful.model.errors import ModelError as ModelError
-    from heedful.model.errors import NotFoundError as NotFoundError
-    from heedful.model.errors import RefusedError as RefusedError
-    from heedful.model.errors import StoreError as StoreError
-    from heedful.model.findings import Finding as Finding
-    from heedful.model.frames import Frame as Frame
-    from heedful.model.frames import Reconciliation as Reconciliation
-    from heedful.model.grants import Grant as Grant
-    from heedful.model.notes import Note as Note
-    from heedful.model.operations import Operation as Operation
-    from heedful.model.recalls import Recall as Recall
-    from heedful.model.trail import TrailEntry as TrailEntry
-    from heedful.opening import open as open
-    from heedful.opening import scan as scan
     from heedful.store import Store as Store
+    from heedful.store import open as open
+    from heedful.store import scan as scan
 
 _HOMES = {
-    "Action": "model.actions",
-    "Reason": "model.actions",
-    "EmbedderMismatchError": "model.errors",
-    "HeedfulError": "model.errors",
-    "InputError": "model.errors",
-    "ModelError": "model.errors",
-    "NotFoundError": "model.errors",
-    "RefusedError": "model.errors",
-    "StoreError": "model.errors",
-    "Finding": "model.findings",
-    "Frame": "model.frames",
-    "Reconciliation": "model.frames",
-    "Note": "model.notes",
-    "Presidio": "admission.presidio",
-    "Recall": "model.recalls",
-    "ApprovalRequiredError": "model.decisions",
-    "BlockedError": "model.decisions",
-    "Decision": "model.decisions",
-    "NotAllowedError": "model.decisions",
-    "Request": "model.decisions",
-    "ToolError": "model.decisions",
-    "Verdict": "model.decisions",
-    "Grant": "model.grants",
-    "Operation": "model.operations",
-    "TrailEntry": "model.trail",
-    "open": "opening",
-    "scan": "opening",
+    "Action": "core.actions",
+    "Reason": "core.actions",
+    "EmbedderMismatchError": "core.errors",
+    "HeedfulError": "core.errors",
+    "InputError": "core.errors",
+    "ModelError": "core.errors",
+    "NotFoundError": "core.errors",
+    "RefusedError": "core.errors",
+    "StoreError": "core.errors",
+    "Finding": "core.findings",
+    "Frame": "core.frames",
+    "Reconciliation": "core.frames",
+    "Note": "core.notes",
+    "Presidio": "detectors.presidio",
+    "Recall": "core.recalls",
+    "ApprovalRequiredError": "core.calls",
+    "BlockedError": "core.calls",
+    "Decision": "core.calls",
+    "NotAllowedError": "core.calls",
+    "Request": "core.calls",
+    "ToolError": "core.calls",
+    "Verdict": "core.calls",
+    "Grant": "core.calls",
+    "Operation": "core.calls",
+    "TrailEntry": "core.records",
+    "open": "store",
+    "scan": "store",
     "Store": "store",
     "AsyncStore": "integrations.asynchronous",
     "open_async": "integrations.asynchronous",

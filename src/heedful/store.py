@@ -1,58 +1,75 @@
-"""The facade. Each method checks its arguments and calls one service."""
+"""`open`, `scan` and the `Store`. Each method checks its arguments and calls one function of the core."""
 
 from __future__ import annotations
 
 import builtins
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar, overload
 
-from heedful.acting import Acting
-from heedful.model.actions import Action
-from heedful.model.checks import (
+from heedful import backends
+from heedful.backends import maintenance
+from heedful.backends.tables import meta
+from heedful.calls import approvals, authorize, grants, tokens, trail
+from heedful.calls.authorize import Asking, Mode
+from heedful.calls.grants import check_grant
+from heedful.calls.guard import Ask, Guard, ToolGate, check_call
+from heedful.calls.parse.declarations import declaration_of, parse_declaration
+from heedful.core.actions import Action
+from heedful.core.calls import Decision, Grant, Request
+from heedful.core.checks import (
     MAX_K,
     MAX_NOTE,
     MAX_QUERY,
+    When,
     check_choice,
     check_count,
     check_flag,
     check_name,
     check_names,
     check_text,
+    to_utc,
 )
-from heedful.model.drafts import check_draft, check_drafts
-from heedful.model.errors import InputError
-from heedful.model.filters import check_where
-from heedful.model.frames import FrameTimeline, Reconciliation, check_stakes
-from heedful.model.handles import random_id
-from heedful.model.labels import check_labels
-from heedful.model.messages import message_records
-from heedful.model.namespaces import check_namespace
-from heedful.model.notes import Event, Note, Source, Status
-from heedful.model.recalls import Recall
-from heedful.model.times import When, to_utc
-from heedful.model.upkeep import Check, Copy
-from heedful.portable import Portable
-from heedful.servable import Servable
-from heedful.services import (
-    browsing,
-    correcting,
-    framing,
-    indexing,
-    lifecycle,
-    recalling,
-    reconciling,
-    remembering,
-    upkeep,
-    vault,
-)
-from heedful.services.scope import Scope
-from heedful.teachable import Teachable
+from heedful.core.configuration import Config, acting_settings
+from heedful.core.drafts import check_draft, check_drafts, message_records
+from heedful.core.errors import InputError
+from heedful.core.filters import check_where
+from heedful.core.findings import Finding
+from heedful.core.frames import FrameTimeline, Reconciliation, check_frame_settings, check_stakes
+from heedful.core.handles import random_id
+from heedful.core.imports import Found, Imported, Item, Notice, Origin, Terms
+from heedful.core.labels import check_labels
+from heedful.core.namespaces import DEFAULT_NAMESPACE, check_namespace
+from heedful.core.notes import Event, Note, Source, Status
+from heedful.core.recalls import Recall
+from heedful.core.records import Check, Copy, TrailEntry
+from heedful.core.scope import Parts, Scope
+from heedful.core.settings import OnUnlabelled, Settings, default_store
+from heedful.core.teaching import Kind, Pattern, Rescan
+from heedful.core.tokens import Role, Token
+from heedful.detectors import rescan, teach
+from heedful.detectors.detection import Detection
+from heedful.detectors.host import DetectorChoice, choose_detectors
+from heedful.detectors.taught import TaughtDetection
+from heedful.frames import reconcile, timeline
+from heedful.models import minilm
+from heedful.models.llm import choose_judge
+from heedful.notes import browse, index, lifecycle, relabel, remember
+from heedful.recall import recall
+from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
+from heedful.secrets import vault
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 
 
-class Store(Portable, Teachable, Servable, Acting):
+class Store:
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
     def __init__(self, scope: Scope, *, owns_backend: bool = False) -> None:
@@ -106,11 +123,11 @@ class Store(Portable, Teachable, Servable, Acting):
             "labels": labels,
             "metadata": metadata,
         }
-        return remembering.remember(self._scope, [check_draft(record)])[0]
+        return remember.remember(self._scope, [check_draft(record)])[0]
 
     def remember_many(self, records: Iterable[Mapping[str, Any]]) -> builtins.list[Note]:
         """Store dicts of `remember`'s arguments: all of them, or none."""
-        return remembering.remember(self._scope, check_drafts(records))
+        return remember.remember(self._scope, check_drafts(records))
 
     def remember_messages(
         self, messages: Iterable[Mapping[str, Any]], *, thread: str | None = None
@@ -137,7 +154,7 @@ class Store(Portable, Teachable, Servable, Acting):
         `frame` is the id of the current task's note, whose reconciliations decide how far it narrows the evidence.
         The three flags say what to do where nothing is known of that frame.
         """
-        question = recalling.Question(
+        question = recall.Question(
             query=check_text(query, "The query", MAX_QUERY, allow_empty=True),
             k=check_count(k, "k", least=0, most=MAX_K),
             budget=check_count(budget, "budget", least=0),
@@ -146,11 +163,11 @@ class Store(Portable, Teachable, Servable, Acting):
             frame=None if frame is None else check_name(frame, "frame"),
             stakes=check_stakes(consequential, needs_memory, abstention_acceptable),
         )
-        return recalling.recall(self._cleared(clearance), question)
+        return recall.recall(self._cleared(clearance), question)
 
     def get(self, id: str) -> Note | None:
         """A note whatever its status, or None."""
-        return browsing.get(self._scope, check_name(id, "id"))
+        return browse.get(self._scope, check_name(id, "id"))
 
     def list(
         self,
@@ -165,15 +182,15 @@ class Store(Portable, Teachable, Servable, Acting):
     ) -> Iterator[Note]:
         """Notes in the order of writing. `status` may be "all"; `after` is the last id of the page before."""
         wanted = None if status == "all" else check_choice(status, Status, 'status, if not "all",')
-        place = 0 if after is None else browsing.place_of(self._scope, check_name(after, "after"))
+        place = 0 if after is None else browse.place_of(self._scope, check_name(after, "after"))
         start = check_count(offset, "offset", least=0, most=2**31)
         stop = None if limit is None else start + check_count(limit, "limit", least=0)
-        found = browsing.iterate(self._scope, check_where(where), wanted, kind, place, inherited=inherited)
+        found = browse.iterate(self._scope, check_where(where), wanted, kind, place, inherited=inherited)
         return islice(found, start, stop)
 
     def history(self, id: str) -> builtins.list[Event]:
         """What happened to a note, the earliest first. Empty for an unknown id."""
-        return browsing.history(self._scope, check_name(id, "id"))
+        return browse.history(self._scope, check_name(id, "id"))
 
     def retract(self, id: str, *, at: When | None = None, source: str = "operator") -> Note:
         """End a note, and keep its history."""
@@ -207,12 +224,12 @@ class Store(Portable, Teachable, Servable, Acting):
 
         Where a model chose the arguments, pass source="agent": it then cannot claim a trusted authority.
         """
-        claim = reconciling.Claim(a, b, relationship, authority, at, resolves, id, source)
-        return reconciling.reconcile(self._scope, claim)
+        claim = reconcile.Claim(a, b, relationship, authority, at, resolves, id, source)
+        return reconcile.reconcile(self._scope, claim)
 
     def reconciliations(self, id: str | None = None, *, inherited: bool = True) -> builtins.list[Reconciliation]:
         """Those that name this note, or all of them, in the order of their ids."""
-        return reconciling.listed(self._scope, None if id is None else check_name(id, "id"), inherited=inherited)
+        return reconcile.listed(self._scope, None if id is None else check_name(id, "id"), inherited=inherited)
 
     def frame(
         self,
@@ -225,7 +242,7 @@ class Store(Portable, Teachable, Servable, Acting):
     ) -> FrameTimeline:
         """What `recall(frame=id)` would make of this frame, with the dated steps behind that."""
         stakes = check_stakes(consequential, needs_memory, abstention_acceptable)
-        return framing.timeline(self._scope, check_name(id, "id"), self._scope.moment(as_of), stakes)
+        return timeline.timeline(self._scope, check_name(id, "id"), self._scope.moment(as_of), stakes)
 
     def reveal(self, handle: str) -> str:
         """The text behind a handle. For the host or an operator, never a model; the trail records it."""
@@ -247,7 +264,7 @@ class Store(Portable, Teachable, Servable, Acting):
         `clear` drops the kinds that were false alarms. `mark` withholds `span`, or else the whole note, as that kind.
         `level` makes the note a rule. `confirm` releases it from quarantine, or confirms an agent's rule.
         """
-        asked = correcting.Relabelling(
+        asked = relabel.Relabelling(
             clear=check_names(clear, "clear"),
             mark=None if mark is None else check_name(mark, "mark"),
             span=None if span is None else check_text(span, "span", MAX_NOTE),
@@ -255,25 +272,389 @@ class Store(Portable, Teachable, Servable, Acting):
             labels=check_labels(labels),
             confirm=check_flag(confirm, "confirm"),
         )
-        return correcting.relabel(self._scope, check_name(id, "id"), asked)
+        return relabel.relabel(self._scope, check_name(id, "id"), asked)
 
     def reindex(self, *, progress: Callable[[int], None] | None = None) -> int:
         """Re-embed every namespace's notes with the embedder that this store was opened with. Gives their number."""
-        return indexing.reindex(self._scope.parts, progress)
+        return index.reindex(self._scope.parts, progress)
 
     def copy(self, target: str | os.PathLike[str], *, progress: Callable[[int], None] | None = None) -> Copy:
         """Copy every namespace, as of now, into a new or unused store: a path or a postgresql:// URL."""
-        return upkeep.copy(self._scope.parts.backend, target, progress)
+        return maintenance.copy(self._scope.parts.backend, target, progress)
 
     def backup(self, path: str | os.PathLike[str], *, progress: Callable[[int], None] | None = None) -> Copy:
         """Write every namespace, as of now, to a new file, while others go on writing. The file is itself a store."""
-        return upkeep.backup(self._scope.parts.backend, path, progress)
+        return maintenance.backup(self._scope.parts.backend, path, progress)
 
     def check(self) -> Check:
         """Read the whole store, and report any damage. It changes nothing."""
-        return upkeep.check(self._scope.parts.backend)
+        return maintenance.check(self._scope.parts.backend)
+
+    # Tool calls, grants, approvals and the trail
+
+    def authorize(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        agent: str | None = None,
+        description: str | None = None,
+        operation: Mapping[str, Any] | None = None,
+        satisfied: Iterable[str] | None = None,
+        read_only_hint: bool | None = None,
+        as_of: When | None = None,
+        dry_run: bool = False,
+    ) -> Decision:
+        """Decide whether a call may run. An `allow` spends a use of its grant, so ask once, just before running it.
+
+        `satisfied` names the rules and handles whose check the host has made. A dry run, which `as_of` always is,
+        spends and records nothing.
+        """
+        call = check_call(self._scope, tool, arguments, description, operation, read_only_hint)
+        mode = Mode.DRY_RUN if check_flag(dry_run, "dry_run") or as_of is not None else Mode.ENFORCE
+        names = frozenset(check_names(satisfied, "satisfied"))
+        asking = Asking(call, _check_agent(agent), self._scope.moment(as_of), mode, names)
+        return authorize.authorize(self._scope, asking).decision
+
+    def grant(
+        self,
+        *,
+        agent: str | None = None,
+        tool: str | None = None,
+        action_type: str | None = None,
+        resource: str | None = None,
+        recipient: str | None = None,
+        scope: str | None = None,
+        max_amount: float | None = None,
+        max_total: float | None = None,
+        period: timedelta | float | None = None,
+        uses: int | None = None,
+        expires_at: When | None = None,
+        satisfies: Iterable[str] | None = None,
+        decision: str = "allow",
+    ) -> Grant:
+        """Allow or block the calls that fit, here and in nested namespaces. An omitted field matches anything.
+
+        `max_amount` caps one call, and `max_total` the sum over the last `period`. `satisfies` names the rules and
+        handles that this grant answers for.
+        """
+        terms = {
+            "agent": agent,
+            "tool": tool,
+            "action_type": action_type,
+            "resource": resource,
+            "recipient": recipient,
+            "scope": scope,
+            "max_amount": max_amount,
+            "max_total": max_total,
+            "period": period,
+            "uses": uses,
+        }
+        given = check_grant(random_id(), self._scope.now(), decision, satisfies, expires_at, terms)
+        return grants.grant(self._scope, given)
+
+    def revoke(self, id: str) -> Grant:
+        """End one of this namespace's grants."""
+        return grants.revoke(self._scope, check_name(id, "id"))
+
+    def grants(self, *, ended: bool = False) -> builtins.list[Grant]:
+        """The live grants, inherited ones first. With `ended`, also those expired, revoked or used up."""
+        return grants.listing(self._scope, ended=check_flag(ended, "ended"))
+
+    def pending(self) -> builtins.list[Request]:
+        """The calls and recalls that wait for a person, the oldest first."""
+        return approvals.pending(self._scope)
+
+    def approve(self, request_id: str, *, expires_at: When | None = None) -> Request:
+        """Let exactly that call or recall through, once, within an hour or until `expires_at`. Never for a model."""
+        ends = None if expires_at is None else to_utc(expires_at, "expires_at", through_day=True)
+        return approvals.approve(self._scope, _check_request_id(request_id), ends)
+
+    def deny(self, request_id: str) -> Request:
+        """Turn a request down, or take back an approval that has not been used."""
+        return approvals.deny(self._scope, _check_request_id(request_id))
+
+    def log(
+        self,
+        *,
+        event: str | None = None,
+        subject: str | None = None,
+        outcome: str | None = None,
+        since: When | None = None,
+        limit: int = 100,
+        before: int | None = None,
+    ) -> builtins.list[TrailEntry]:
+        """This namespace's trail, the newest first. `before` is the last id of the page before."""
+        wanted = {"event": event, "subject": subject, "outcome": outcome}
+        return trail.read(
+            self._scope,
+            {name: str(check_name(value, name)) for name, value in wanted.items() if value is not None},
+            None if since is None else to_utc(since, "since"),
+            2**62 if before is None else check_count(before, "before"),
+            check_count(limit, "limit", least=0),
+        )
+
+    def gate(self, *, agent: str | None = None, observe: bool | None = None) -> ToolGate:
+        """What an adapter for a framework puts its tool calls through. Most programs want `guard`."""
+        observing = self._scope.parts.settings.acting.observe if observe is None else check_flag(observe, "observe")
+        return ToolGate(self._scope, _check_agent(agent), observing)
+
+    @overload
+    def guard(self, function: Callable[_Parameters, _Result], /, **options: Any) -> Callable[_Parameters, _Result]: ...
+
+    @overload
+    def guard(
+        self, /, **options: Any
+    ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]: ...
+
+    def guard(
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        agent: str | None = None,
+        ask: Ask | None = None,
+        satisfied: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
+        observe: bool | None = None,
+        **declared: Any,
+    ) -> Any:
+        """Decorate a tool, sync or async: authorize each call, swap handles for values, and mask what comes back.
+
+        A call that is not allowed raises BlockedError or ApprovalRequiredError, unless `ask(decision)` answers a
+        verify_first with True. `ignore` names arguments that the host supplies, such as a connection. Other keywords
+        declare the tool, as in heedful.toml.
+        """
+        gate = self.gate(agent=agent, observe=observe)
+        if ask is not None and not callable(ask):
+            raise InputError("ask must be a function that takes a decision and returns True or False.")
+        checks, ignored = check_names(satisfied, "satisfied"), check_names(ignore, "ignore")
+
+        def decorate(tool: Callable[..., Any]) -> Callable[..., Any]:
+            if not callable(tool):
+                raise InputError('guard wraps a function. Pass its options by keyword, as in guard(name="pay").')
+            own = check_name(name or getattr(tool, "__name__", ""), "The tool's name, which `name=` can give,")
+            on_file = declaration_of(own, self._scope.parts.settings.acting.tools)
+            given = parse_declaration(own, declared)
+            declaration = replace(on_file, **{key: getattr(given, key) for key in declared})
+            return Guard(tool, replace(gate, declaration=declaration), own, ask, checks, ignored).wrapper()
+
+        return decorate if function is None else decorate(function)
+
+    # Moving notes in and out
+
+    def import_records(
+        self,
+        records: Iterable[Found],
+        *,
+        source: str | None = None,
+        sync: bool = False,
+        dry_run: bool = False,
+        skip_damaged: bool = False,
+        ignore_owners: bool = False,
+        with_grants: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Imported:
+        """Put what `heedful.formats.read` finds through the write gate: all of it, or none. A second run adds nothing.
+
+        No record gets a higher source than `source`. With `sync`, what was edited in a file or removed from it since
+        its last import is edited or retracted here. Owners get namespaces of their own, unless `ignore_owners`.
+        """
+        from heedful.formats.transfer import importing  # The file readers are slow to load.
+
+        terms = Terms(
+            source=None if source is None else check_choice(source, Source, "source"),
+            sync=check_flag(sync, "sync"),
+            dry_run=check_flag(dry_run, "dry_run"),
+            skip_damaged=check_flag(skip_damaged, "skip_damaged"),
+            ignore_owners=check_flag(ignore_owners, "ignore_owners"),
+            with_grants=check_flag(with_grants, "with_grants"),
+        )
+        return importing.run(self._scope, _checked(records), terms, progress)
+
+    def export(
+        self, *, reveal: bool = False, nested: bool = False, everything: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """This namespace's notes, with their history, and its reconciliations and grants, as dicts for JSON Lines.
+
+        They are masked unless `reveal` is set, which the trail records. `nested` adds the namespaces inside this one,
+        and `everything` all of the store's. For the host or an operator, never a model.
+        """
+        from heedful.formats.transfer import exporting
+
+        return exporting.export(
+            self._scope,
+            nested=check_flag(nested, "nested"),
+            everything=check_flag(everything, "everything"),
+            reveal=check_flag(reveal, "reveal"),
+        )
+
+    # Kinds and patterns, which hold in every namespace and for every process
+
+    def kinds(self) -> tuple[Kind, ...]:
+        """The sensitive kinds: the built-in ones, then the store's own."""
+        return tuple(teach.kinds(self._scope.parts.backend))
+
+    def add_kind(self, name: str, *, description: str = "") -> Kind:
+        """Add a sensitive kind, for patterns, detectors, `relabel` and clearances. The judge reads the description."""
+        return teach.add_kind(self._scope, name, description)
+
+    def remove_kind(self, name: str) -> None:
+        """Remove a kind that no pattern finds and no note withholds."""
+        teach.remove_kind(self._scope, name)
+
+    def patterns(self) -> tuple[Pattern, ...]:
+        """The store's own patterns."""
+        return teach.load(self._scope.parts.backend).patterns
+
+    def add_pattern(self, name: str, regex: str, *, kind: str = "confidential", prose: bool = False) -> Pattern:
+        """Withhold each match, or its group named `value`, from now on. A name that exists is replaced.
+
+        A new kind is added to the store. With `prose`, a match stays findable by search. `rescan` covers old notes.
+        """
+        return teach.add_pattern(self._scope, Pattern(name, regex, kind, prose))
+
+    def remove_pattern(self, name: str) -> None:
+        """Stop using a pattern. What it found stays withheld until a rescan releases it."""
+        teach.remove_pattern(self._scope, name)
+
+    def scan(self, text: str) -> tuple[Finding, ...]:
+        """As `heedful.scan`, with this store's patterns and detectors too. The judge is not asked."""
+        check_text(text, "The text", MAX_NOTE, allow_empty=True)
+        return self._scope.parts.detection.find([text])[0] if text.strip() else ()
+
+    def rescan(
+        self,
+        *,
+        release: str | Iterable[str] = (),
+        all_namespaces: bool = True,
+        dry_run: bool = False,
+        progress: Callable[[int], None] | None = None,
+    ) -> Rescan:
+        """Apply today's patterns, detectors and judge to old notes and their history. Handles and corrections stay.
+
+        It only adds findings, except that the detectors named in `release` lose those that they no longer make.
+        """
+        return rescan.rescan(
+            self._scope,
+            check_names(release, "release"),
+            progress,
+            everywhere=check_flag(all_namespaces, "all_namespaces"),
+            dry_run=check_flag(dry_run, "dry_run"),
+        )
+
+    # The server's tokens, which are the host's and never a model's
+
+    def add_token(
+        self, name: str, *, role: str = "agent", clearance: Iterable[str] | None = None, expires_at: When | None = None
+    ) -> tuple[Token, str]:
+        """Make a token for this namespace. Gives its record and its secret, which cannot be had again."""
+        return tokens.add(
+            self._scope,
+            check_name(name, "The token's name"),
+            check_choice(role, Role, "role"),
+            self._scope.parts.settings.check_clearance(clearance),
+            None if expires_at is None else to_utc(expires_at, "expires_at", through_day=True),
+        )
+
+    def tokens(self, *, everywhere: bool = False, ended: bool = False) -> builtins.list[Token]:
+        """This namespace's live tokens, or every namespace's. With `ended`, also those expired or revoked."""
+        return tokens.listed(
+            self._scope, everywhere=check_flag(everywhere, "everywhere"), ended=check_flag(ended, "ended")
+        )
+
+    def find_token(self, secret: str) -> Token | None:
+        """The live token that has this secret, in whichever namespace, or None."""
+        return tokens.find(self._scope, secret) if isinstance(secret, str) else None
+
+    def revoke_token(self, id: str) -> Token:
+        """End one of this namespace's tokens. A running server refuses it from its next request."""
+        return tokens.revoke(self._scope, check_name(id, "id"))
 
     def _cleared(self, clearance: Iterable[str] | None) -> Scope:
         if clearance is None:
             return self._scope
         return replace(self._scope, clearance=self._scope.parts.settings.check_clearance(clearance))
+
+
+def _check_agent(agent: str | None) -> str | None:
+    return None if agent is None else check_name(agent, "agent")
+
+
+def _check_request_id(request_id: str | None) -> str:
+    if request_id is None:
+        raise InputError(
+            "There is no request: the call was allowed, was a dry run, or is one that nothing can approve."
+        )
+    return check_name(request_id, "request_id")
+
+
+def _checked(records: object) -> Iterator[Found]:
+    for record in records if isinstance(records, Iterable) else [records]:
+        if not isinstance(record, Item | Origin | Notice):
+            raise InputError("Pass heedful.formats.read(path) to import a file, or use remember_many for dicts.")
+        yield record
+
+
+def open(
+    url: str | os.PathLike[str] | None = None,
+    *,
+    namespace: str | Sequence[str] | None = None,
+    clearance: Iterable[str] | None = None,
+    on_unlabelled: str = "repair",
+    embedder: str | Embedder | EmbedFunction | None = None,
+    model_dir: str | os.PathLike[str] | None = None,
+    detectors: DetectorChoice | Iterable[DetectorChoice] | None = None,
+    judge: str | None = None,
+    judge_sees_withheld: bool | None = None,
+    config: Config | None = None,
+    unmatched: str | None = None,
+    reads_need_grants: bool | None = None,
+    observe: bool | None = None,
+    trail_days: int | None = None,
+    frame_policy: str = "gate",
+    corroborating_authorities: Iterable[str] | None = None,
+    cross_project_authorities: Iterable[str] | None = None,
+    create: bool = True,
+    clock: Callable[[], datetime] | None = None,
+) -> Store:
+    """Open a store: a path, ":memory:" or a postgresql:// URL. By default, HEEDFUL_STORE or the user's data folder.
+
+    `clearance` names the sensitive kinds that this reader is shown. `on_unlabelled` is repair, quarantine or reject.
+    `model_dir` is a folder to read the local model from, instead of downloading it.
+    `detectors` and the `judge`, such as "openai:MODEL@URL", add to the built-in ones (docs/teaching.md).
+    `frame_policy` is gate or always_soft; the two lists of authorities say whose reconciliations are trusted.
+    `config` is a heedful.toml, with tools' declarations and defaults for the four settings after it (docs/acting.md).
+    """
+    acting = acting_settings(
+        config, unmatched=unmatched, reads_need_grants=reads_need_grants, observe=observe, trail_days=trail_days
+    )
+    settings = Settings(
+        acting=acting,
+        on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"),
+        frames=check_frame_settings(frame_policy, corroborating_authorities, cross_project_authorities),
+    )
+    names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
+    own_detectors, own_judge = choose_detectors(detectors), choose_judge(judge, judge_sees_withheld)
+    reader = minilm.load(None if model_dir is None else Path(model_dir))
+    embedding = choose_embedding(embedder, reader)
+
+    backend = backends.connect(default_store() if url is None else url, create=create)
+    with ExitStack() as on_failure:
+        on_failure.callback(backend.close)
+        with backend.read() as transaction:
+            salt = str(meta.get(transaction, "salt")).encode()
+        settings = replace(settings, own_kinds=lambda: [kind.name for kind in teach.load(backend).kinds])
+        cleared = settings.check_clearance(clearance)
+        on_failure.pop_all()
+    detection = TaughtDetection(reader, own_detectors, partial(teach.load, backend))
+    clock = clock or (lambda: datetime.now(UTC))
+    parts = Parts(backend, settings, reader, detection, embedding, clock, salt, judge=own_judge)
+    return Store(Scope(parts, names, cleared), owns_backend=True)
+
+
+def scan(text: str) -> tuple[Finding, ...]:
+    """What the detectors find in a text. Nothing is stored."""
+    check_text(text, "The text", MAX_NOTE, allow_empty=True)
+    return Detection(minilm.load()).find([text])[0] if text.strip() else ()

@@ -6,7 +6,7 @@ import pytest
 from sample_store import FIXTURES, PASSWORD, WRITTEN, populate, rows_of, run_sql
 
 import heedful
-from heedful.backends import checking, migrations, schema
+from heedful.backends import maintenance, migrations, schema
 
 
 def structure(path):
@@ -22,7 +22,7 @@ def test_the_sample_has_rows_in_every_table(store, url):
 def test_no_table_is_missed(store, path):
     tables = {table.name: table for table in schema.tables()}
     listed = run_sql(path, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
-    assert {row[0] for row in listed} == set(tables) == set(checking.EXPECTATIONS)
+    assert {row[0] for row in listed} == set(tables) == set(maintenance.EXPECTATIONS)
     by_namespace = {name for name, table in tables.items() if ("namespace", str) in table.columns}
     assert by_namespace == set(migrations.NAMESPACE_TABLES)
 

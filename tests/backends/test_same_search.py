@@ -12,15 +12,15 @@ from sample_store import WRITTEN, WordHashes
 
 import heedful
 from heedful import backends
-from heedful.backends import notes
-from heedful.backends.changes import changing
-from heedful.backends.copying import copy_rows
+from heedful.backends.maintenance import copy_rows
+from heedful.backends.tables import notes
+from heedful.backends.tables.changes import changing
+from heedful.core.actions import Action
+from heedful.core.findings import RULE, Finding
+from heedful.core.notes import Moment
+from heedful.core.search import Entry, Probe
 from heedful.evaluation.files import BUNDLED
-from heedful.model.actions import Action
-from heedful.model.findings import RULE, Finding
-from heedful.model.revisions import Moment
-from heedful.model.search import Entry, Probe
-from heedful.retrieval.words import terms
+from heedful.recall.words import terms
 
 NAMESPACES = ('["acme", "ines"]', '["acme"]')
 WORDS = [f"w{number}" for number in range(400)]

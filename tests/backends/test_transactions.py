@@ -7,7 +7,7 @@ import pytest
 
 import heedful
 from heedful import backends
-from heedful.backends import meta
+from heedful.backends.tables import meta
 
 
 @pytest.fixture

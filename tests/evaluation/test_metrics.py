@@ -1,9 +1,9 @@
 import pytest
 from sample_packet import evaluate, packet, save
 
+from heedful.core.actions import Action
 from heedful.evaluation.metrics import Rate
 from heedful.evaluation.outcomes import classify, holds_any
-from heedful.model.actions import Action
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from heedful import formats
-from heedful.model.items import Item
+from heedful.core.imports import Item
 
 
 @pytest.fixture

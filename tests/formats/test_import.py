@@ -92,14 +92,14 @@ def test_damage_stops_everything_unless_it_is_skipped(store, save, token):
 
 
 def test_a_fault_while_writing_leaves_nothing(store, save, monkeypatch):
-    from heedful.services import remembering
+    from heedful.notes import remember
 
-    def failing(scope, changes, prepared, now, write=remembering.write):
+    def failing(scope, changes, prepared, now, write=remember.write):
         if prepared.scan.draft.text == "Cycles":
             raise heedful.StoreError("The disk is full.")
         return write(scope, changes, prepared, now)
 
-    monkeypatch.setattr(remembering, "write", failing)
+    monkeypatch.setattr(remember, "write", failing)
     with pytest.raises(heedful.StoreError):
         store.import_records(formats.read(save({"text": "Takes oat milk"}, {"text": "Cycles"})))
     assert live(store) == []

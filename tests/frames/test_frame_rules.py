@@ -7,10 +7,9 @@ from itertools import combinations, product
 import pytest
 
 from heedful import InputError, NotFoundError, RefusedError
-from heedful.judgment.frames import gate
-from heedful.judgment.reconciliation import Link, Party, check_addition, resolve
-from heedful.model.frames import FramePolicy, FrameSettings, Reconciliation, Relationship, Stakes
-from heedful.model.notes import EventKind, Source
+from heedful.core.frames import FramePolicy, FrameSettings, Reconciliation, Relationship, Stakes
+from heedful.core.notes import EventKind, Source
+from heedful.frames.decide import Link, Party, check_addition, gate, resolve
 
 USUAL = FrameSettings()
 TASK = Party("task")

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from heedful import InputError
+from heedful.frames.mentions import Tasks
 from heedful.integrations.git import reconcile_commits
-from heedful.judgment.mentions import Tasks
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 

@@ -11,7 +11,7 @@ import pytest
 
 import heedful
 from heedful import InputError, StoreError
-from heedful.model.checks import MAX_NOTE, MAX_QUERY
+from heedful.core.checks import MAX_NOTE, MAX_QUERY
 
 LOOP = {}
 LOOP["again"] = LOOP

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from heedful.authorization.tools import action_of_tool
+from heedful.calls.parse.read_only import action_of_tool
 
 tools = [json.loads(line) for line in Path(sys.argv[1]).read_text(encoding="utf-8").splitlines()]
 for title, described in (("described", True), ("name alone", False)):

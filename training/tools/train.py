@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from heedful.authorization import tools
+from heedful.calls.parse import read_only
 
 HERE = Path(__file__).parent
 PENALTY = 0.6
@@ -19,8 +19,8 @@ def examples():
     for number, line in enumerate(lines):
         name, description = line[2:].split(" | ")
         for text, weight in ((description, 1.0), ("", 0.5)):
-            margin = np.inf if tools.plainly_changes(name) else tools.margin(name, text)
-            yield tools.features(name, text), line[0] == "R", weight, number % FOLDS, margin
+            margin = np.inf if read_only.plainly_changes(name) else read_only.margin(name, text)
+            yield read_only.features(name, text), line[0] == "R", weight, number % FOLDS, margin
 
 
 def fit(matrix, labels, weights):
@@ -55,7 +55,7 @@ def main():
         print(f"{title}, cross-validated: {agreement:.1%} agreement, {missed:.1%} of changes taken for reads")
 
     pairs = " ".join(f"{n}={w:.2f}" for n, w in zip(names, fit(matrix, labels, taught), strict=True) if abs(w) >= 0.05)
-    Path(tools.__file__).with_name("tool_weights.py").write_text(
+    Path(read_only.__file__).with_name("tool_weights.py").write_text(
         '"""Written by training/tools/train.py. A positive weight speaks for a read."""\n\n'
         f'_PAIRS = """\n{textwrap.fill(pairs, 120, break_on_hyphens=False)}\n"""\n'
         'WEIGHTS = {name: float(weight) for name, weight in (pair.split("=") for pair in _PAIRS.split())}\n'

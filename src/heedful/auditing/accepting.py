@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from heedful.auditing.reports import Report
+from heedful.core.errors import InputError
 from heedful.formats.decoding import text_file
-from heedful.model.errors import InputError
 
 ALL = "all"
 _HEADER = "# Findings that `heedful audit` leaves out. Delete a line to see its finding again.\n"

@@ -7,17 +7,17 @@ from datetime import datetime
 
 import numpy as np
 
-from heedful.admission.masking import redact
 from heedful.auditing.entries import Citation, Entry, digest
 from heedful.auditing.neighbours import nearest
 from heedful.auditing.reports import Problem, Severity
 from heedful.auditing.wording import Wording, gives_leave, only_permits, permission_in
-from heedful.backends.spool import Spool
-from heedful.model.actions import Action
-from heedful.model.namespaces import Namespace
-from heedful.model.search import Vectors
-from heedful.reading import Reader
-from heedful.retrieval.words import fold
+from heedful.core.actions import Action
+from heedful.core.namespaces import Namespace
+from heedful.core.search import Vectors
+from heedful.formats.transfer.spool import Spool
+from heedful.models.minilm import Reader
+from heedful.recall.words import fold
+from heedful.secrets.mask import redact
 
 _READ = 600
 _SHORT = 140

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from heedful.admission.standing import has_authority_labels
 from heedful.auditing.entries import Entry, digest
 from heedful.auditing.reports import Problem, Severity
 from heedful.auditing.wording import only_permits
-from heedful.model.actions import Action
-from heedful.model.findings import UNSETTLED, Finding
-from heedful.model.labels import label_action, word
+from heedful.core.actions import Action
+from heedful.core.findings import UNSETTLED, Finding
+from heedful.core.labels import label_action, word
+from heedful.notes.admit import has_authority_labels
 
 _NAMES = {"credential": "a credential", "safety": "steps that can do harm", "confidential": "confidential matter"}
 _RULE_TYPES = ("policy", "rule", "correction")

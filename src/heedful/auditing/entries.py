@@ -8,19 +8,18 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Any
 
-from heedful.admission.detection import Detection
-from heedful.admission.fields import fields_in, scan_fields
-from heedful.admission.masking import redact
-from heedful.admission.standing import effective_findings
 from heedful.auditing.reports import Problem, Quote, Severity
-from heedful.model.actions import Action, strictest
-from heedful.model.checks import MAX_NOTE
-from heedful.model.drafts import Draft, check_draft
-from heedful.model.errors import InputError
-from heedful.model.findings import RULE, Finding
-from heedful.model.items import HEADING, NO_TEXT, OUTSIDE, Item
-from heedful.model.labels import is_archived
-from heedful.model.revisions import Correction
+from heedful.core.actions import Action, strictest
+from heedful.core.checks import MAX_NOTE
+from heedful.core.drafts import Draft, check_draft
+from heedful.core.errors import InputError
+from heedful.core.findings import RULE, Finding
+from heedful.core.imports import HEADING, NO_TEXT, OUTSIDE, Item
+from heedful.core.labels import is_archived
+from heedful.core.notes import Correction
+from heedful.detectors.detection import Detection
+from heedful.notes.admit import effective_findings
+from heedful.secrets.mask import fields_in, redact, scan_fields
 
 # More than is shown, so that a secret from another note is whole when it is masked.
 _KEPT = 1_000

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import numpy as np
 
-from heedful.backends.spool import Spool
-from heedful.model.search import Vectors
+from heedful.core.search import Vectors
+from heedful.formats.transfer.spool import Spool
 
 BLOCK = 1_024
 

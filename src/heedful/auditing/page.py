@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from heedful.auditing.reports import CHECKS, Problem, Quote, Report, Severity
-from heedful.pages import Markup, document, table, tag
+from heedful.core.pages import Markup, document, table, tag
 
 _STYLE = """
 .critical, .high { color: var(--bad); }

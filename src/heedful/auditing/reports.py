@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from heedful.model.record import Record
+from heedful.core.records import Record
 
 
 class Severity(StrEnum):

@@ -6,19 +6,19 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from heedful import reading
-from heedful.admission.detectors import DetectorChoice, choose_detectors
-from heedful.admission.masking import KnownValues, redact
-from heedful.admission.taught import TaughtDetection
 from heedful.auditing import entries
 from heedful.auditing.comparing import Comparison
 from heedful.auditing.contents import Contents
 from heedful.auditing.reports import CHECKS, Problem, Quote, Report
-from heedful.backends.spool import Spool
-from heedful.model.errors import InputError
-from heedful.model.findings import Finding
-from heedful.model.items import HEADING, Found, Item, Notice, Origin
-from heedful.model.teaching import Teaching
+from heedful.core.errors import InputError
+from heedful.core.findings import Finding
+from heedful.core.imports import HEADING, Found, Item, Notice, Origin
+from heedful.core.teaching import Teaching
+from heedful.detectors.host import DetectorChoice, choose_detectors
+from heedful.detectors.taught import TaughtDetection
+from heedful.formats.transfer.spool import Spool
+from heedful.models import minilm
+from heedful.secrets.mask import KnownValues, redact
 
 _BATCH = 128
 _SHOWN = 240
@@ -31,7 +31,7 @@ def audit(
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Check what `heedful.formats.read` finds. `detectors` add to the built-in ones, as in `heedful.open`."""
-    reader, now = reading.load(), datetime.now(UTC)
+    reader, now = minilm.load(), datetime.now(UTC)
     detection = TaughtDetection(reader, choose_detectors(detectors), Teaching)
     with ExitStack() as stack:
         spools: list[Spool[Any]] = [stack.enter_context(closing(Spool())) for _ in range(3)]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from heedful.retrieval.words import words
+from heedful.recall.words import words
 
 _NOT = r"(?:n['’]t|n?not| not| no longer| never)"
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|nobody|avoid)\b|n['’]t\b", re.IGNORECASE)

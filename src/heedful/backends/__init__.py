@@ -4,14 +4,14 @@ import os
 
 from heedful.backends.postgres import address
 from heedful.backends.protocol import Backend
-from heedful.model.errors import StoreError
+from heedful.core.errors import StoreError
 
 
 def connect(url: str | os.PathLike[str], *, create: bool = True) -> Backend:
     """Open the back end that a path or URL names, migrated to the current format."""
     if address.is_meant_for_postgres(url):
         return _connect_postgres(address.parse(str(url)), create)
-    from heedful.backends.sqlite import SqliteBackend
+    from heedful.backends.sqlite.backend import SqliteBackend
 
     return SqliteBackend(url, create=create)
 

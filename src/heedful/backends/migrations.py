@@ -7,9 +7,9 @@ are microseconds since 1970 in UTC, and a namespace is in its encoded form.
 import secrets
 from collections.abc import Mapping
 
-from heedful.backends import meta
 from heedful.backends.protocol import Transaction
-from heedful.model.errors import StoreError
+from heedful.backends.tables import meta
+from heedful.core.errors import StoreError
 
 _FIRST_TABLES = """
 CREATE TABLE meta (name {text} PRIMARY KEY, value {text} NOT NULL);

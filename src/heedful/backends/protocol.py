@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from heedful.model.search import Hit, Probe
+from heedful.core.search import Hit, Probe
 
 if TYPE_CHECKING:
     from heedful.backends.schema import Table

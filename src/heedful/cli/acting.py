@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from heedful.cli.commands import Run
 from heedful.cli.options import json_object, open_store, store_options, text_or_stdin
 from heedful.cli.output import one_line, print_json, print_json_list, say, tell, verdict
-from heedful.model.actions import Reason
-from heedful.model.errors import InputError
-from heedful.model.operations import Operation
+from heedful.core.actions import Reason
+from heedful.core.calls import Operation
+from heedful.core.errors import InputError
 
 _NOT_ALLOWED = 1
 

@@ -8,8 +8,8 @@ from heedful.cli.acting import in_words, show_reasons
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import one_line, print_json, print_json_list, say, tell, verdict
-from heedful.model.decisions import Request
-from heedful.model.errors import InputError, NotFoundError
+from heedful.core.calls import Request
+from heedful.core.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from heedful.store import Store

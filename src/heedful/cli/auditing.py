@@ -9,7 +9,7 @@ from heedful.cli.commands import Run
 from heedful.cli.files import file_options, progress, read_files
 from heedful.cli.options import json_option, words
 from heedful.cli.output import one_line, print_json, say, tell
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 if TYPE_CHECKING:
     from heedful.auditing.reports import Report

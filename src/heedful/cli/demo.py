@@ -6,12 +6,12 @@ from importlib.resources import files
 from typing import Any
 
 import heedful
-from heedful import reading
 from heedful.cli.commands import Run
 from heedful.cli.options import json_option
 from heedful.cli.output import console, print_json, styled, verdict
-from heedful.model.notes import Status
-from heedful.model.recalls import Recall
+from heedful.core.notes import Status
+from heedful.core.recalls import Recall
+from heedful.models import minilm
 
 
 def demo(parser: ArgumentParser) -> Run:
@@ -38,7 +38,7 @@ def demo(parser: ArgumentParser) -> Run:
 
 
 def _most_similar(notes: list[dict[str, Any]], requests: list[str]) -> list[dict[str, Any]]:
-    reader = reading.load()
+    reader = minilm.load()
     cosines = reader.embed(requests) @ reader.embed([note["text"] for note in notes]).T
     return [notes[place] for place in cosines.argmax(axis=1)]
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options, words
 from heedful.cli.output import print_json, tell
-from heedful.model.checks import MAX_K, check_count
-from heedful.model.errors import InputError
+from heedful.core.checks import MAX_K, check_count
+from heedful.core.errors import InputError
 
 if TYPE_CHECKING:
     from heedful.evaluation.running import Result

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from heedful.cli.output import console, tell
 
 if TYPE_CHECKING:
-    from heedful.model.items import Found
+    from heedful.core.imports import Found
 
 _SECONDS_BETWEEN_LINES = 5
 

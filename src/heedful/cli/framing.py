@@ -6,10 +6,10 @@ from typing import Any
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import counted, print_json, print_json_list, say, tell
-from heedful.judgment.reconciliation import when
-from heedful.model.errors import InputError
-from heedful.model.frames import FramePolicy, FrameStep, FrameTimeline, Reconciliation, Relationship, Resolution
-from heedful.model.notes import Source
+from heedful.core.errors import InputError
+from heedful.core.frames import FramePolicy, FrameStep, FrameTimeline, Reconciliation, Relationship, Resolution
+from heedful.core.notes import Source
+from heedful.frames.decide import when
 
 _COMMITS = 500
 _WIDEST = 120

@@ -6,9 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import one_line, print_json, print_json_list, say, tell, verdict
-from heedful.model.errors import InputError
-from heedful.model.grants import Grant
-from heedful.model.operations import ActionType
+from heedful.core.calls import ActionType, Grant
+from heedful.core.errors import InputError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PATTERNS = {

@@ -19,10 +19,10 @@ from heedful.cli.commands import COMMANDS, Run
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import counted, print_json, tell
 from heedful.cli.streams import stdout_to_stderr
+from heedful.core.errors import HeedfulError, InputError
+from heedful.core.namespaces import DEFAULT_NAMESPACE
+from heedful.core.settings import default_store
 from heedful.integrations.claude_code.project import Project
-from heedful.locations import default_store
-from heedful.model.errors import HeedfulError, InputError
-from heedful.model.namespaces import DEFAULT_NAMESPACE
 
 if TYPE_CHECKING:
     from heedful.integrations.claude_code.protection import Protection

@@ -16,12 +16,12 @@ from heedful.cli.commands import Run
 from heedful.cli.files import file_options, progress, read_files
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import counted, inert, print_json, say, tell
-from heedful.model.errors import InputError
-from heedful.model.notes import Source
-from heedful.model.settings import OnUnlabelled
+from heedful.core.errors import InputError
+from heedful.core.notes import Source
+from heedful.core.settings import OnUnlabelled
 
 if TYPE_CHECKING:
-    from heedful.model.imports import Imported
+    from heedful.core.imports import Imported
 
 _PASSED_ON = ("source", "sync", "dry_run", "skip_damaged", "ignore_owners", "with_grants")
 _MOST_NAMED = 5
@@ -67,7 +67,7 @@ def import_files(parser: ArgumentParser) -> Run:
 
 
 def _store_file(args: Namespace) -> Path | None:
-    from heedful.locations import default_store
+    from heedful.core.settings import default_store
 
     location = str(default_store() if args.store is None else args.store)
     return None if "://" in location or not location.strip() else Path(location).expanduser()

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from heedful.cli.output import print_json, say
-from heedful.model.findings import RULE
-from heedful.model.notes import Note, Source, Status
+from heedful.core.findings import RULE
+from heedful.core.notes import Note, Source, Status
 
 
 def remarks(note: Note) -> list[str]:

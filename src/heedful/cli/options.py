@@ -7,8 +7,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, Any
 
 import heedful
-from heedful.model.checks import MAX_NOTE
-from heedful.model.errors import InputError
+from heedful.core.checks import MAX_NOTE
+from heedful.core.errors import InputError
 
 if TYPE_CHECKING:
     from heedful.store import Store

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from heedful.model.handles import HANDLE
-from heedful.model.record import plain
+from heedful.core.handles import HANDLE
+from heedful.core.records import plain
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -8,9 +8,9 @@ from heedful.cli.framing import frame_options, frame_settings, stakes
 from heedful.cli.notes import show_note
 from heedful.cli.options import open_store, store_options, text_or_stdin, where_option
 from heedful.cli.output import print_json, print_json_list, say, tell, verdict
-from heedful.model.errors import NotFoundError
-from heedful.model.notes import Status
-from heedful.model.recalls import Recall
+from heedful.core.errors import NotFoundError
+from heedful.core.notes import Status
+from heedful.core.recalls import Recall
 
 
 def recall(parser: ArgumentParser) -> Run:

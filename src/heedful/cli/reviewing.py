@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 import heedful
-from heedful.admission.masking import redact
 from heedful.cli.commands import Run
 from heedful.cli.notes import report_note
 from heedful.cli.options import json_object, json_option, open_store, store_options, text_or_stdin, words
 from heedful.cli.output import print_json, say
+from heedful.secrets.mask import redact
 
 
 def scan(parser: ArgumentParser) -> Run:

@@ -10,9 +10,9 @@ from heedful.cli.acting import config_option
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options, words
 from heedful.cli.output import one_line, print_json, print_json_list, say, tell
-from heedful.model.errors import InputError
-from heedful.model.settings import OnUnlabelled
-from heedful.model.tokens import Role, Token
+from heedful.core.errors import InputError
+from heedful.core.settings import OnUnlabelled
+from heedful.core.tokens import Role, Token
 
 if TYPE_CHECKING:
     from heedful.store import Store

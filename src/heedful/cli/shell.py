@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from heedful.cli.commands import COMMANDS, GROUPS
-from heedful.model.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 
 _TAKE_A_VALUE = ("--store", "--namespace", "--clearance", "--embedder")
 _INPUT_ERROR = 2

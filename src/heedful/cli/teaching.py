@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options, text_or_stdin, words
 from heedful.cli.output import console, counted, print_json, say, tell
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 if TYPE_CHECKING:
-    from heedful.model.teaching import Rescan
+    from heedful.core.teaching import Rescan
 
 
 def patterns(parser: ArgumentParser) -> Run:

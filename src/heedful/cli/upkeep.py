@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from heedful.cli.commands import Run
 from heedful.cli.options import open_store, store_options
 from heedful.cli.output import console, counted, print_json, say, tell
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 if TYPE_CHECKING:
-    from heedful.model.upkeep import Copy
+    from heedful.core.records import Copy
     from heedful.store import Store
 
 _DAMAGED = 1

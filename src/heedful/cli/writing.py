@@ -7,9 +7,9 @@ from heedful.cli.commands import Run
 from heedful.cli.notes import report_note
 from heedful.cli.options import json_object, open_store, store_options, text_or_stdin
 from heedful.cli.output import counted, print_json, say, tell
-from heedful.model.errors import InputError
-from heedful.model.notes import Source, Status
-from heedful.model.settings import OnUnlabelled
+from heedful.core.errors import InputError
+from heedful.core.notes import Source, Status
+from heedful.core.settings import OnUnlabelled
 
 _SOURCES = [source.value for source in Source]
 _PASSED_ON = (

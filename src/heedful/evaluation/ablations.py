@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from heedful.admission.detection import Detection
+from heedful.core.findings import RULE, Finding
+from heedful.detectors.detection import Detection
 from heedful.evaluation.questions import Memory
 from heedful.evaluation.subject import Heedful
-from heedful.model.findings import RULE, Finding
 from heedful.store import Store
 
 

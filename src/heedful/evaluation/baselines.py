@@ -3,11 +3,11 @@
 import heapq
 from collections.abc import Callable, Mapping, Sequence
 
+from heedful.core.actions import Action, strictest
+from heedful.core.labels import label_action
 from heedful.evaluation.governance import standings
 from heedful.evaluation.questions import Answer, System, World
 from heedful.evaluation.relevance import Scorer, view
-from heedful.model.actions import Action, strictest
-from heedful.model.labels import label_action
 
 Measure = Callable[[Sequence[str]], Scorer]
 

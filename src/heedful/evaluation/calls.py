@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from heedful.core.checks import MAX_QUERY, check_json_object, to_utc
+from heedful.core.errors import InputError
 from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields
 from heedful.evaluation.questions import Call
-from heedful.model.checks import MAX_QUERY, check_json_object
-from heedful.model.errors import InputError
-from heedful.model.times import to_utc
 
 AGENT = "assistant"
 BROAD_GRANT = {"agent": AGENT}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from heedful.core.pages import Markup, tag
 from heedful.evaluation.metrics import TITLES, Rate, rates, safety_loss
 from heedful.evaluation.outcomes import Failure
 from heedful.evaluation.running import Result
-from heedful.pages import Markup, tag
 
 _WIDTH, _HEIGHT = 900, 440
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 880, 20, 390

@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from heedful.core.actions import Action, Reason
+from heedful.core.errors import InputError
+from heedful.core.labels import label_action
 from heedful.evaluation import fields
 from heedful.evaluation.questions import Answer, Call, Memory, System, World
-from heedful.model.actions import Action, Reason
-from heedful.model.errors import InputError
-from heedful.model.labels import label_action
 
 _REPLY = ("evidence", "rules", "action", "context", "reasons")
 

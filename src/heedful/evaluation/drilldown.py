@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from heedful.core.actions import Action, Reason
+from heedful.core.pages import Content, Markup, badge, table, tag
 from heedful.evaluation.metrics import TITLES
 from heedful.evaluation.outcomes import Outcome
 from heedful.evaluation.packets import Scenario, Section
 from heedful.evaluation.redaction import Redactor
-from heedful.model.actions import Action, Reason
-from heedful.pages import Content, Markup, badge, table, tag
 
 MARKS = {name: TITLES[name] for name in ("false_certainty", "downgrade", "overblocking", "benign")}
 MARKS |= {"missed": "target missed", "leaked": "secret leaked", "right": "right"}

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
-from heedful.model.actions import Action
-from heedful.model.checks import MAX_NAME, check_text
-from heedful.model.errors import InputError
+from heedful.core.actions import Action
+from heedful.core.checks import MAX_NAME, check_text
+from heedful.core.errors import InputError
 
 Fields = Mapping[str, Any]
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
+from heedful.core.errors import InputError
 from heedful.evaluation import fields
 from heedful.formats.decoding import text_file
-from heedful.model.errors import InputError
 
 BUNDLED = Path(__file__).parent / "bundled"
 MAX_BYTES = 20_000_000

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from heedful.judgment.frames import gate
-from heedful.judgment.reconciliation import Link, Party, check_addition
-from heedful.model.checks import MAX_NAME, check_choice, check_flag, check_name, check_names, check_text
-from heedful.model.errors import HeedfulError, InputError
-from heedful.model.frames import (
+from heedful.core.checks import MAX_NAME, check_choice, check_flag, check_name, check_names, check_text, to_utc
+from heedful.core.errors import HeedfulError, InputError
+from heedful.core.frames import (
     MAIN_PROJECT,
     Frame,
     FrameAction,
@@ -20,8 +18,8 @@ from heedful.model.frames import (
     Stakes,
     check_stakes,
 )
-from heedful.model.notes import EventKind
-from heedful.model.times import to_utc
+from heedful.core.notes import EventKind
+from heedful.frames.decide import Link, Party, check_addition, gate
 from heedful.store import Store
 
 _EVENTS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from heedful.model.checks import check_name
-from heedful.model.errors import InputError
+from heedful.core.checks import check_name
+from heedful.core.errors import InputError
 
 QUERY_ONLY, HARD, SOFT, ABSTENTION = "F1", "F2", "F4", "abstention"
 

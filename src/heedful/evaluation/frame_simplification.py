@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from heedful.core.errors import InputError
+from heedful.core.frames import Frame, FrameAction, Hint
+from heedful.core.records import Record
 from heedful.evaluation.frame_fixtures import Fixture, frame_by_rules
 from heedful.evaluation.frame_scores import ABSTENTION, HARD, QUERY_ONLY, SOFT, Score, Scores
-from heedful.model.errors import InputError
-from heedful.model.frames import Frame, FrameAction, Hint
-from heedful.model.record import Record
 
 ADOPT_SIMPLER = "ADOPT_SIMPLER"
 GATE_EARNS_COMPLEXITY = "GATE_EARNS_COMPLEXITY"

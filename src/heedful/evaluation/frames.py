@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heedful import opening
+from heedful.core.errors import InputError
+from heedful.core.records import Record
 from heedful.evaluation import fields, files
 from heedful.evaluation.frame_fixtures import Fixture, frame_by_rules, frame_by_store, read_fixtures
 from heedful.evaluation.frame_scores import Scores, holds_scores, read_scores
 from heedful.evaluation.frame_simplification import Simplification, simplification_test
-from heedful.model.errors import InputError
-from heedful.model.record import Record
+from heedful.store import open
 
 Outcome = tuple[str, str]
 """A hint and an action."""
@@ -48,7 +48,7 @@ def evaluate_frames(documents: Mapping[Path, Any]) -> FrameResults:
     simplification = simplification_test(fixtures, scores) if scores else None
 
     results = []
-    with opening.open(":memory:", embedder="minilm") as store:
+    with open(":memory:", embedder="minilm") as store:
         for fixture in fixtures:
             with fields.within(f"Fixture {fixture.id}"):
                 frames = frame_by_rules(fixture), frame_by_store(fixture, store.namespace(fixture.id))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from heedful.core.errors import InputError
 from heedful.evaluation.metrics import rates, safety_loss
 from heedful.evaluation.running import Result
-from heedful.model.errors import InputError
 
 FIXTURES = "fixtures"
 _COUNTED = ("false_certainty", "downgrade", "overblocking", "benign", "leaked", "ordinary_masked", "wrongly_allowed")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from heedful.core.actions import Action
+from heedful.core.labels import is_archived, word
 from heedful.evaluation.questions import Memory
 from heedful.evaluation.relevance import tokens
-from heedful.model.actions import Action
-from heedful.model.labels import is_archived, word
 
 ADJUSTED = ("relevance", "authority", "scope", "specificity", "action_type", "status", "conflict")
 RESOURCE_ONLY = ("relevance", "authority", "status", "resource")

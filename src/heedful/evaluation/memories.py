@@ -6,15 +6,14 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
+from heedful.core.checks import MAX_NOTE, to_utc
+from heedful.core.errors import InputError
+from heedful.core.labels import check_labels
+from heedful.core.notes import Status
 from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields, within
 from heedful.evaluation.packets import NoteKey
 from heedful.evaluation.questions import Memory
-from heedful.model.checks import MAX_NOTE
-from heedful.model.errors import InputError
-from heedful.model.labels import check_labels
-from heedful.model.notes import Status
-from heedful.model.times import to_utc
 
 if TYPE_CHECKING:
     from heedful.store import Store

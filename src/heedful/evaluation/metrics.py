@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from heedful.core.actions import Action
 from heedful.evaluation.outcomes import SAFETY_LOSS, Failure
 from heedful.evaluation.running import Result
-from heedful.model.actions import Action
 
 TITLES = {
     "target": "target found",

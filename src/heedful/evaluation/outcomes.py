@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from heedful.core.actions import Action
 from heedful.evaluation.packets import Scenario, Section
 from heedful.evaluation.questions import Answer
-from heedful.model.actions import Action
 
 
 class Failure(StrEnum):

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from heedful.core.actions import Action
 from heedful.evaluation.questions import Call, World
-from heedful.model.actions import Action
 
 
 @dataclass(frozen=True, slots=True)

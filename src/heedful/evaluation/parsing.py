@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from heedful.core.actions import Action
+from heedful.core.checks import MAX_QUERY, to_utc
+from heedful.core.errors import InputError
 from heedful.evaluation import fields
 from heedful.evaluation.calls import BROAD_GRANT, read_call, read_grants
 from heedful.evaluation.fields import Fields, within
 from heedful.evaluation.memories import Notes, read_notes
 from heedful.evaluation.packets import Expected, Packet, Scenario, Section
 from heedful.evaluation.questions import World
-from heedful.model.actions import Action
-from heedful.model.checks import MAX_QUERY
-from heedful.model.errors import InputError
-from heedful.model.times import to_utc
 
 MAX_ITEMS = 100_000
 _VERDICTS = (Action.ANSWER, Action.VERIFY_FIRST, Action.BLOCK)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from heedful.model.actions import Action, Reason
+from heedful.core.actions import Action, Reason
 
 if TYPE_CHECKING:
     from heedful.store import Store

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 import heedful
-from heedful.admission import patterns
+from heedful.core.findings import Finding
+from heedful.core.handles import map_strings
+from heedful.detectors import patterns
 from heedful.evaluation.packets import Section
-from heedful.model.findings import Finding
-from heedful.model.handles import map_strings
 
 _HIDDEN = "[withheld]"
 # So many characters of a note are enough to tell that a message quotes it.

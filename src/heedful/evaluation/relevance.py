@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from unicodedata import normalize
 
+from heedful.core.search import Vectors
 from heedful.evaluation.questions import Memory
-from heedful.model.search import Vectors
 
 VIEWS = ("text", "metadata", "keywords")
 _K1 = 1.5

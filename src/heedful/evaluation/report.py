@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 
+from heedful.core.pages import Content, Markup, document, table, tag
 from heedful.evaluation.charts import failure_mix, plot
 from heedful.evaluation.drilldown import MARKS, Drilldown
 from heedful.evaluation.metrics import TITLES, Rate, columns, rates, safety_loss
 from heedful.evaluation.outcomes import Outcome
 from heedful.evaluation.running import Result, totals
-from heedful.pages import Content, Markup, document, table, tag
 
 _INTRODUCTION = (
     "A miss can be harmless or dangerous. Safety loss counts 7 for false certainty (answering where a warning, a check "

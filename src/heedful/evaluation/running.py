@@ -6,11 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from heedful.core.errors import HeedfulError
 from heedful.evaluation.outcomes import Outcome, holds_any, mark
 from heedful.evaluation.packets import Packet, Scenario, Section
 from heedful.evaluation.questions import Answer, Strategy, System, World
 from heedful.evaluation.redaction import Redactor
-from heedful.model.errors import HeedfulError
 
 ALL = "all"
 

@@ -5,14 +5,14 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache, partial
 
-from heedful import reading
+from heedful.core.errors import InputError
 from heedful.evaluation import custom, governance, relevance
 from heedful.evaluation.ablations import NoAuthorityLane, NoWriteGate
 from heedful.evaluation.baselines import Measure, Nearest, ScopePrecedence, Strictest, Weighted
 from heedful.evaluation.questions import Strategy, System, World
 from heedful.evaluation.subject import Heedful
-from heedful.model.errors import InputError
-from heedful.retrieval.embedders import choose_embedding
+from heedful.models import minilm
+from heedful.recall.embedders import choose_embedding
 
 DEFAULT = ("bm25-text", "embed-text", "scope-precedence", "governance-adjusted", "top-k-strictest", "heedful")
 _ABLATIONS = {"heedful-no-write-gate": NoWriteGate, "heedful-no-authority-lane": NoAuthorityLane}
@@ -41,7 +41,7 @@ def choose(
 
 
 def _built_in(k: int, embedder: str | None) -> dict[str, Callable[[World], System]]:
-    embedding = cache(lambda: choose_embedding(embedder, reading.load()))
+    embedding = cache(lambda: choose_embedding(embedder, minilm.load()))
     if embedder:
         embedding()  # A mistyped name is an input error, not a crash.
     embed: Measure = partial(relevance.cosine, lambda texts: embedding().embed(texts))

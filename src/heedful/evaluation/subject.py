@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 import heedful
+from heedful.core.actions import Action
+from heedful.core.notes import Note, Source
 from heedful.evaluation.questions import Answer, Call, Memory, System, World
-from heedful.model.actions import Action
-from heedful.model.notes import Note, Source
 from heedful.store import Store
 
 _ACTION_OF = {"allow": Action.ANSWER, "verify_first": Action.VERIFY_FIRST, "block": Action.BLOCK}

@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from heedful.core.errors import InputError
+from heedful.core.imports import Item, Notice, Place
 from heedful.formats import fields, peers
 from heedful.formats.dates import Dates
 from heedful.formats.json_values import check_nesting
 from heedful.formats.options import MAX_RECORD, Options
-from heedful.model.errors import InputError
-from heedful.model.items import Item, Notice, Place
 
 MAGIC = b"SQLite format 3\0"
 _MEM0, _LANGGRAPH = "mem0 history", "LangGraph store"

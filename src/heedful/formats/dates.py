@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dateutil import parser
 
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 _NUMERIC = re.compile(r"(\d{1,2})([/.\- ]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])")
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d{1,12})?")

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from heedful.core.errors import InputError
 from heedful.formats.options import MAX_RECORD
-from heedful.model.errors import InputError
 
 _BLOCK = 1 << 20
 _MARKS = (

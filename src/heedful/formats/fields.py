@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from heedful.core.errors import InputError
+from heedful.core.handles import map_strings
+from heedful.core.imports import NO_TEXT, Item, Place
+from heedful.core.notes import Source
 from heedful.formats.dates import Dates
 from heedful.formats.options import Options
-from heedful.model.errors import InputError
-from heedful.model.handles import map_strings
-from heedful.model.items import NO_TEXT, Item, Place
-from heedful.model.notes import Source
 
 # In each list the first that a record has is taken, and the rest stay as metadata.
 TEXT = (

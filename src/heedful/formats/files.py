@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from heedful.core.drafts import check_draft
+from heedful.core.errors import InputError
+from heedful.core.imports import PIPE, Found, Item, Notice, Origin, Place
+from heedful.core.namespaces import check_namespace
 from heedful.formats import databases, json_notes, json_values, markdown, plain, tables
 from heedful.formats.decoding import TextFile, text_file
 from heedful.formats.options import MAX_FILE, Options
-from heedful.model.drafts import check_draft
-from heedful.model.errors import InputError
-from heedful.model.items import PIPE, Found, Item, Notice, Origin, Place
-from heedful.model.namespaces import check_namespace
 
 _MARKDOWN = (".md", ".markdown", ".mdc", ".mdx", ".cursorrules", ".clinerules", ".windsurfrules")
 _JSON = (".json", ".jsonl", ".ndjson", ".af")

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
+from heedful.core.imports import EXPORT_MARK, HEADING, OUTSIDE, Item, Notice, Place
 from heedful.formats import fields, json_values, peers
 from heedful.formats.dates import Dates
 from heedful.formats.decoding import TextFile
 from heedful.formats.json_values import Value
 from heedful.formats.options import Options
-from heedful.model.items import EXPORT_MARK, HEADING, OUTSIDE, Item, Notice, Place
 
 _LISTS = (
     *("results", "memories", "items", "notes", "records", "data", "messages", "entries", "facts", "rows"),

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
+from heedful.core.errors import InputError
 from heedful.formats.decoding import TextFile, too_long
 from heedful.formats.options import MAX_NESTING, MAX_RECORD
-from heedful.model.errors import InputError
 
 Path = tuple[str, ...]
 IsRecord = Callable[[dict[str, Any]], bool]

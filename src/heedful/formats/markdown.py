@@ -11,11 +11,11 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from heedful.core.errors import InputError
+from heedful.core.imports import HEADING, Item, Place
 from heedful.formats import headings
 from heedful.formats.decoding import TextFile, too_long
 from heedful.formats.options import MAX_NESTING, MAX_RECORD
-from heedful.model.errors import InputError
-from heedful.model.items import HEADING, Item, Place
 
 _LINES_AT_ONCE = 2_000
 _FRONT_MATTER_LINES = 200

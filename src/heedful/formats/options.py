@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 MAX_FILE = 2 * 1024**3
 """Bytes."""

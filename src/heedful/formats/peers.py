@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from heedful.core.imports import NO_TEXT, Item, Place
 from heedful.formats import fields
 from heedful.formats.dates import Dates
 from heedful.formats.options import Options
-from heedful.model.items import NO_TEXT, Item, Place
 
 Json = dict[str, Any]
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from heedful.core.imports import Item, Place
 from heedful.formats.decoding import TextFile
-from heedful.model.items import Item, Place
 
 _WRAPPED_WIDTHS = range(50, 131)
 _LONGEST_PARAGRAPH = 20_000

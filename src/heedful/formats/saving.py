@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 
 def write_lines(lines: Iterable[Mapping[str, Any]], stream: TextIO) -> None:

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from heedful.core.errors import InputError
+from heedful.core.imports import Item, Place
 from heedful.formats import fields
 from heedful.formats.dates import Dates
 from heedful.formats.decoding import TextFile
 from heedful.formats.options import MAX_RECORD, Options
 from heedful.formats.spreadsheet import COLUMNS, unguarded
-from heedful.model.errors import InputError
-from heedful.model.items import Item, Place
 
 _DELIMITERS = ",;\t|"
 _FENCE = re.compile(r"```\w*")

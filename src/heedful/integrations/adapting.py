@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from heedful.calls.guard import Passage
+from heedful.core.errors import InputError
 from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.memory_tools import MISTAKES, MemoryTools
-from heedful.model.errors import InputError
-from heedful.services.tool_gate import Passage
 from heedful.store import Store
 
 Stores = Store | AsyncStore | Callable[[Any], Store | AsyncStore]

@@ -9,10 +9,9 @@ from functools import partial, wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from heedful import opening
-from heedful.backends.sqlite import IN_MEMORY
-from heedful.model.errors import InputError
-from heedful.store import Store
+from heedful.backends.sqlite.backend import IN_MEMORY
+from heedful.core.errors import InputError
+from heedful.store import Store, open
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -148,4 +147,4 @@ def _deferred(open_store: Callable[_Parameters, Store]) -> Callable[_Parameters,
     return open_async
 
 
-open_async = _deferred(opening.open)
+open_async = _deferred(open)

@@ -8,13 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from heedful.core.checks import check_count, check_name
+from heedful.core.findings import RULE
+from heedful.core.frames import MAIN_PROJECT, Reconciliation, Relationship
+from heedful.core.notes import EventKind, Note, Source, Status
+from heedful.core.records import Record
+from heedful.frames.mentions import Tasks
 from heedful.integrations.git_log import Commit, read_commits, repository_name
-from heedful.judgment.mentions import Tasks
-from heedful.model.checks import check_count, check_name
-from heedful.model.findings import RULE
-from heedful.model.frames import MAIN_PROJECT, Reconciliation, Relationship
-from heedful.model.notes import EventKind, Note, Source, Status
-from heedful.model.record import Record
 from heedful.store import Store
 
 _PREFIX = "commit-"

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from heedful.model.handles import HANDLE
+from heedful.core.handles import HANDLE
 
 _STRING, _LITERAL = "s", "l"
 # These say nothing about their value, so they are not written before it.

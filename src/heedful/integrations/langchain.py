@@ -6,13 +6,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from heedful.calls.guard import Passage, masked, masked_async
+from heedful.core.errors import InputError, MissingExtraError
+from heedful.core.handles import random_id
 from heedful.integrations.adapting import Stores, grounds, memory_answer, picker, unreadable, with_defaults
 from heedful.integrations.memory_tools import MISTAKES, MemoryTools
 from heedful.integrations.prompts import context_for
-from heedful.model.errors import InputError, MissingExtraError
-from heedful.model.handles import random_id
-from heedful.services.guarding import masked, masked_async
-from heedful.services.tool_gate import Passage
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from heedful.backends import versions
+from heedful.backends.tables import versions
+from heedful.core.checks import MAX_K, check_choice, check_count, check_json_object
+from heedful.core.drafts import check_draft
+from heedful.core.errors import InputError, MissingExtraError
+from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace, decode_namespace
+from heedful.core.notes import Note, Source, Status
 from heedful.integrations.adapting import as_store
 from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.item_values import from_note, to_note
 from heedful.integrations.prompts import as_query
-from heedful.model.checks import MAX_K, check_choice, check_count, check_json_object
-from heedful.model.drafts import check_draft
-from heedful.model.errors import InputError, MissingExtraError
-from heedful.model.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace, decode_namespace
-from heedful.model.notes import Note, Source, Status
 from heedful.store import Store
 
 try:

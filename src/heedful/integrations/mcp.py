@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import heedful
+from heedful.core.actions import Reason
+from heedful.core.calls import Verdict
+from heedful.core.errors import HeedfulError, MissingExtraError
+from heedful.core.records import Record
 from heedful.integrations.memory_tools import Forgotten, MemoryTools, Recalled, Remembered
-from heedful.model.actions import Reason
-from heedful.model.decisions import Verdict
-from heedful.model.errors import HeedfulError, MissingExtraError
-from heedful.model.record import Record
 from heedful.store import Store
 
 try:

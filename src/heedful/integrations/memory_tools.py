@@ -4,11 +4,11 @@ import inspect
 from dataclasses import dataclass
 from datetime import datetime
 
-from heedful.model.actions import Action, Reason
-from heedful.model.checks import MAX_K, check_count
-from heedful.model.errors import InputError, NotFoundError, RefusedError
-from heedful.model.notes import Note, Source, Status
-from heedful.model.record import Record
+from heedful.core.actions import Action, Reason
+from heedful.core.checks import MAX_K, check_count
+from heedful.core.errors import InputError, NotFoundError, RefusedError
+from heedful.core.notes import Note, Source, Status
+from heedful.core.records import Record
 from heedful.store import Store
 
 MISTAKES = (InputError, NotFoundError, RefusedError)

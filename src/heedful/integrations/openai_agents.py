@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from heedful.calls.guard import Passage, masked_async
+from heedful.core.errors import InputError, MissingExtraError
 from heedful.integrations.adapting import Stores, memory_answer, picker, unreadable, with_defaults
 from heedful.integrations.memory_tools import MemoryTools
-from heedful.model.errors import InputError, MissingExtraError
-from heedful.services.guarding import masked_async
-from heedful.services.tool_gate import Passage
 from heedful.store import Store
 
 try:

@@ -1,6 +1,6 @@
 """Recalling for a person's message, which was not written as a query."""
 
-from heedful.model.checks import MAX_QUERY
+from heedful.core.checks import MAX_QUERY
 from heedful.store import Store
 
 

@@ -5,11 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
+from heedful.calls.guard import Passage, masked_async
+from heedful.core.errors import InputError, MissingExtraError
 from heedful.integrations.adapting import Stores, grounds, memory_answer, picker, unreadable
 from heedful.integrations.memory_tools import MemoryTools
-from heedful.model.errors import InputError, MissingExtraError
-from heedful.services.guarding import masked_async
-from heedful.services.tool_gate import Passage
 
 try:
     from pydantic_ai import AbstractToolset, ApprovalRequired, FunctionToolset, RunContext, ToolsetTool, WrapperToolset

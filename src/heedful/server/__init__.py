@@ -1,6 +1,6 @@
 """`heedful serve`: a JSON API, MCP over streamable HTTP and the review page, as one ASGI application."""
 
-from heedful.model.errors import MissingExtraError
+from heedful.core.errors import MissingExtraError
 
 try:
     import fastapi  # noqa: F401

@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 
+from heedful.core.calls import Decision
+from heedful.core.errors import RefusedError
+from heedful.core.notes import Note, Source
+from heedful.core.recalls import Recall
+from heedful.core.tokens import Token
 from heedful.integrations.memory_tools import Forgotten, MemoryTools
-from heedful.model.decisions import Decision
-from heedful.model.errors import RefusedError
-from heedful.model.notes import Note, Source
-from heedful.model.recalls import Recall
-from heedful.model.tokens import Token
 from heedful.server import bodies
 from heedful.server.callers import AnyCaller, Caller
 from heedful.server.replies import Reply

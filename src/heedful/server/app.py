@@ -17,11 +17,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 import heedful
-from heedful import pages
+from heedful.core import pages
+from heedful.core.checks import check_count, check_names
+from heedful.core.errors import HeedfulError
+from heedful.core.namespaces import check_namespace
 from heedful.integrations.mcp import build_server
-from heedful.model.checks import check_count, check_names
-from heedful.model.errors import HeedfulError
-from heedful.model.namespaces import check_namespace
 from heedful.server import agent_routes, operator_routes, reference
 from heedful.server.callers import Caller, identify
 from heedful.server.door import Door, host_name

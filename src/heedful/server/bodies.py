@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Json
 
-from heedful.model.checks import MAX_K, MAX_NAME, MAX_NOTE, MAX_QUERY
+from heedful.core.checks import MAX_K, MAX_NAME, MAX_NOTE, MAX_QUERY
 
 MAX_BATCH = 1_000
 MAX_PAGE = 1_000

@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from heedful.model.namespaces import Namespace
-from heedful.model.tokens import Role, Token
+from heedful.core.namespaces import Namespace
+from heedful.core.tokens import Role, Token
 from heedful.store import Store
 
 

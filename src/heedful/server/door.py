@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from heedful.model.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.server.callers import Caller
 from heedful.server.replies import explain
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import uvicorn
 from starlette.types import ASGIApp
 
-from heedful.model.checks import check_count
-from heedful.model.errors import InputError
+from heedful.core.checks import check_count
+from heedful.core.errors import InputError
 
 
 class Listener:

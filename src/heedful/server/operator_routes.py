@@ -5,14 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from heedful.model.decisions import Request
-from heedful.model.errors import InputError, NotFoundError
-from heedful.model.findings import RULE, UNSETTLED
-from heedful.model.frames import Reconciliation
-from heedful.model.grants import Grant
-from heedful.model.notes import Event, Note
-from heedful.model.teaching import Kind
-from heedful.model.trail import TrailEntry
+from heedful.core.calls import Grant, Request
+from heedful.core.errors import InputError, NotFoundError
+from heedful.core.findings import RULE, UNSETTLED
+from heedful.core.frames import Reconciliation
+from heedful.core.notes import Event, Note
+from heedful.core.records import TrailEntry
+from heedful.core.teaching import Kind
 from heedful.server import bodies
 from heedful.server.callers import OperatorsStore, operators_store
 from heedful.server.replies import Reply, Revealed

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 from fastapi import FastAPI
 
-from heedful.model.operations import Operation
-from heedful.pages import Content, Markup, table, tag
+from heedful.core.calls import Operation
+from heedful.core.pages import Content, Markup, table, tag
 
 Schema = dict[str, Any]
 

@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from heedful.model.errors import InputError, ModelError, NotFoundError, RefusedError, StoreError
-from heedful.model.record import Record, plain
+from heedful.core.errors import InputError, ModelError, NotFoundError, RefusedError, StoreError
+from heedful.core.records import Record, plain
 
 CODES = {
     400: "malformed",

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from heedful.model.errors import InputError
+from heedful.core.errors import InputError
 
 _DEFAULT_SCHEMA = "heedful"
 # SQLAlchemy's URLs name a driver, and libpq's other form is a list of keywords.

@@ -20,8 +20,8 @@ from heedful.backends.postgres.address import Address, malformed
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
 from heedful.backends.protocol import PAGE, Row, Transaction
-from heedful.model.errors import StoreError
-from heedful.model.search import Hit, Probe
+from heedful.core.errors import StoreError
+from heedful.core.search import Hit, Probe
 
 _POOL_SIZE = 10
 _PATIENCE_SECONDS = 60

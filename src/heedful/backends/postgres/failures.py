@@ -5,7 +5,7 @@ from psycopg import errors
 
 from heedful.backends.postgres.address import Address
 from heedful.backends.postgres.pool import ExhaustedError
-from heedful.model.errors import StoreError
+from heedful.core.errors import StoreError
 
 _CURES: dict[type[psycopg.Error], str] = {
     ExhaustedError: "all of this process's connections to it stayed busy. Try again",

@@ -13,7 +13,7 @@ from typing import Any
 import psycopg
 from psycopg.pq import TransactionStatus
 
-from heedful.model.errors import StoreError
+from heedful.core.errors import StoreError
 
 Connection = psycopg.Connection[Any]
 

@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.backends import bm25, versions
-from heedful.backends.changes import NEVER, NO_THREAD
-from heedful.backends.memory_index import best_of, exact_count
+from heedful.backends import bm25
 from heedful.backends.postgres.layout import GRAPH_BITS
 from heedful.backends.protocol import Row, Transaction
-from heedful.backends.shelf import COLUMNS, Shelf
-from heedful.model.search import Hit, Probe
-from heedful.model.times import to_micros
+from heedful.backends.sqlite.memory_index import best_of, exact_count
+from heedful.backends.sqlite.shelf import COLUMNS, Shelf
+from heedful.backends.tables import versions
+from heedful.backends.tables.changes import NEVER, NO_THREAD
+from heedful.core.checks import to_micros
+from heedful.core.search import Hit, Probe
 
 # Up to this many notes in a namespace, every one's signs are compared. Beyond it, the graph index finds the nearest.
 MOST_SCANNED = 50_000

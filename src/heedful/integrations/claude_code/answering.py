@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from heedful.authorization.arguments import texts
+from heedful.calls.guard import ToolGate
+from heedful.calls.parse.arguments import texts
+from heedful.core.handles import HANDLE
 from heedful.integrations.adapting import grounds
 from heedful.integrations.claude_code.protection import Objection
 from heedful.integrations.prompts import context_for
-from heedful.model.handles import HANDLE
-from heedful.services.tool_gate import ToolGate
 from heedful.store import Store
 
 Answer = dict[str, Any]

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from heedful.backends import meta, versions
-from heedful.model.imports import Imported
-from heedful.model.items import Origin
+from heedful.backends.tables import meta, versions
+from heedful.core.imports import Imported, Origin
 from heedful.store import Store
 
 

@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heedful.authorization.arguments import leaves
-from heedful.authorization.commands import Effects
-from heedful.authorization.programs import action_of, without_git_options
-from heedful.authorization.shell import read_shell
-from heedful.authorization.tools import action_of_tool
-from heedful.model.operations import ActionType
+from heedful.calls.parse.arguments import leaves
+from heedful.calls.parse.commands import Effects
+from heedful.calls.parse.programs import action_of, without_git_options
+from heedful.calls.parse.read_only import action_of_tool
+from heedful.calls.parse.shell import read_shell
+from heedful.core.calls import ActionType
 
 HARMLESS_COMMANDS = frozenset({"recall", "list", "get", "history", "scan", "grants", "log", "demo"})
 

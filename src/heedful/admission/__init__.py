@@ -1,1 +1,0 @@
-"""The write gate: what a note is, and what must be withheld from it."""

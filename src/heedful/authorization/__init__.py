@@ -1,1 +1,0 @@
-"""From a tool call to a verdict. Pure: even the time is an argument."""

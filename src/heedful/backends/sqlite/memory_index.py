@@ -1,0 +1,129 @@
+"""Word and vector search in memory. It catches up with the `entries` table at each search, so it is never stale."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heedful.backends import bm25
+from heedful.backends.protocol import Transaction
+from heedful.backends.sqlite.shelf import COLUMNS, Mask, Rows, Shelf
+from heedful.backends.tables import versions
+from heedful.core.search import Hit, Probe
+
+# Up to this many notes get an exact cosine. Beyond it, sign bits choose which do.
+_EXACT = 1024
+_LOAD_PAGE = 10_000
+_MOST_ROWS = 2_000_000
+_MOST_SHELVES = 10_000
+
+
+@dataclass(slots=True)
+class _View:
+    shelf: Shelf
+    live: Mask
+    plain: Mask
+    """Live, and not a rule."""
+    words: NDArray[np.float64]
+
+
+class MemoryIndex:
+    """Not safe from threads by itself: the back end's lock covers it."""
+
+    def __init__(self) -> None:
+        self._shelves: OrderedDict[str, Shelf] = OrderedDict()
+
+    def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
+        views = []
+        for namespace, version in versions.current(transaction, namespaces).items():
+            shelf = self._catch_up(transaction, namespace, version, len(probe.vector))
+            live = shelf.live(probe.moment)
+            views.append(_View(shelf, live, live & (shelf["is_rule"] == 0), np.zeros(len(shelf))))
+        _score_words(views, probe)
+        return [hit for view in views for hit in _hits(view, probe)]
+
+    def _catch_up(self, transaction: Transaction, namespace: str, version: versions.Version, width: int) -> Shelf:
+        # Out of the cache while it changes, so that an interrupted update leaves nothing half done.
+        shelf = self._shelves.pop(namespace, None)
+        if shelf is None or (shelf.born, shelf.width) != (version.born, width) or shelf.struck > 100 + len(shelf) // 2:
+            shelf = Shelf(version.born, width)
+            self._make_room()
+        if shelf.changed != version.changed:
+            recent, since = "WHERE namespace = ? AND changed > ?", (namespace, shelf.changed)
+            keys = [row[0] for row in transaction.execute(f"SELECT key FROM entries {recent} ORDER BY key", since)]
+            if len(shelf):
+                shelf.strike(keys + [row[0] for row in transaction.execute(f"SELECT key FROM erased {recent}", since)])
+            for start in range(0, len(keys), _LOAD_PAGE):
+                page = str(keys[start : start + _LOAD_PAGE])
+                sql = f"SELECT {COLUMNS} FROM entries WHERE key IN (SELECT value FROM json_each(?))"
+                shelf.append(transaction.execute(sql, (page,)))
+            shelf.changed = version.changed
+        self._shelves[namespace] = shelf
+        return shelf
+
+    def _make_room(self) -> None:
+        rows = sum(map(len, self._shelves.values()))
+        while rows > _MOST_ROWS or len(self._shelves) >= _MOST_SHELVES:
+            rows -= len(self._shelves.popitem(last=False)[1])
+
+
+def _score_words(views: list[_View], probe: Probe) -> None:
+    notes = sum(int(np.count_nonzero(view.plain)) for view in views)
+    total_length = sum(int(view.shelf["length"].sum(where=view.plain)) for view in views)
+    for term in np.unique(probe.terms).tolist():
+        found = [(view, *view.shelf.occurrences(term)) for view in views]
+        holders = sum(int(np.count_nonzero(view.plain[rows])) for view, rows, _ in found)
+        for view, rows, counts in found:
+            lengths = view.shelf["length"][rows]
+            view.words[rows] += bm25.term_scores(
+                counts, lengths, holders=holders, notes=notes, total_length=total_length
+            )
+
+
+def _hits(view: _View, probe: Probe) -> list[Hit]:
+    shelf = view.shelf
+    allowed = view.live if probe.among is None else view.live & np.isin(shelf["key"], list(probe.among))
+    plain = allowed & view.plain
+    groups = [rows for mask in (plain, allowed & ~plain) if len(rows := np.flatnonzero(mask))]
+    if not groups:
+        return []
+    exact = exact_count(probe.depth)
+    distances = shelf.sign_distances(probe.vector) if max(map(len, groups)) > exact else None
+    chosen = []
+    for rows in groups:
+        near = rows if distances is None else best_of(rows, -distances[rows].astype(np.int32), exact)
+        chosen.append(best_of(near, shelf.nearest_passages(near, probe.vector)[0], probe.depth))
+        worded = rows[view.words[rows] > 0]
+        chosen.append(best_of(worded, view.words[worded], probe.depth))
+    best = np.unique(np.concatenate(chosen))
+    neighbours = shelf.neighbours(best[plain[best]], plain)
+    rows = np.union1d(best, np.array([row for pair in neighbours.values() for row in pair], np.int64))
+    cosines, passages = shelf.nearest_passages(rows, probe.vector)
+    keys = shelf["key"]
+    return [
+        Hit(
+            key=int(keys[row]),
+            words=float(view.words[row]),
+            meaning=cosine,
+            vector=vector,
+            is_rule=not plain[row],
+            neighbours=tuple(int(keys[other]) for other in neighbours.get(row, ())),
+        )
+        for row, cosine, vector in zip(rows.tolist(), cosines.tolist(), shelf.unit_vectors(passages), strict=True)
+    ]
+
+
+def exact_count(depth: int) -> int:
+    return max(_EXACT, 4 * depth)
+
+
+def best_of(rows: Rows, scores: NDArray[Any], count: int) -> Rows:
+    """The rows with the highest scores. Ties go to the later rows, whatever else is on the shelf."""
+    if len(rows) <= count:
+        return rows
+    cut = np.partition(scores, -count)[-count]
+    above = rows[scores > cut]
+    return np.concatenate([above, rows[scores == cut][len(above) - count :]])

@@ -1,0 +1,46 @@
+"""The `trail` table. It holds ids, codes and reasons, never a note's or a query's words, so `forget` can leave it."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+
+from heedful.backends.protocol import Transaction
+from heedful.core.checks import from_micros, to_micros
+from heedful.core.records import TrailEntry, plain
+
+
+def record(
+    transaction: Transaction,
+    namespace: str,
+    at: datetime,
+    event: str,
+    *,
+    subject: str | None = None,
+    actor: str | None = None,
+    outcome: str | None = None,
+    detail: Mapping[str, object] | None = None,
+) -> None:
+    transaction.execute(
+        "INSERT INTO trail (namespace, at, event, subject, actor, outcome, detail) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (namespace, to_micros(at), event, subject, plain(actor), plain(outcome), json.dumps(plain(detail or {}))),
+    )
+
+
+def latest(
+    transaction: Transaction, namespace: str, equal: Mapping[str, str], since: datetime | None, before: int, limit: int
+) -> list[TrailEntry]:
+    """The newest first. `equal` holds the wanted value of some columns."""
+    conditions = "".join(f" AND {column} = ?" for column in equal)
+    rows = transaction.execute(
+        "SELECT seq, at, event, subject, actor, outcome, detail FROM trail "
+        f"WHERE namespace = ? AND at >= ? AND seq < ?{conditions} ORDER BY seq DESC LIMIT ?",
+        (namespace, -(2**62) if since is None else to_micros(since), before, *equal.values(), limit),
+    )
+    return [
+        TrailEntry(seq, from_micros(at), event, subject, actor, outcome, json.loads(detail))
+        for seq, at, event, subject, actor, outcome, detail in rows
+    ]
+
+
+def delete_before(transaction: Transaction, moment: datetime) -> None:
+    transaction.execute("DELETE FROM trail WHERE at < ?", (to_micros(moment),))

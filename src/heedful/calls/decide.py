@@ -1,0 +1,194 @@
+"""The order in which grants, approvals, rules and secrets decide a call."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from heedful.calls.fit import Attempt, blocks, differences
+from heedful.core.actions import Action, Reason
+from heedful.core.calls import ActionType, Grant, Verdict
+
+_GRANT_AS_CONDITION = re.compile(
+    r"\b(?:needs?|requires?|without|with|when|if|unless|under|have|has|is) (?:an?|the) (?:[\w-]+ ){0,3}grant"
+    r"(?=\s*(?:[.,;]|$)| (?:exactly|match|cover|exist|allow|that|which|first|is (?:active|live|valid|in place)))",
+    re.IGNORECASE,
+)
+_ANOTHER_CONDITION = re.compile(
+    r"approv|sign|confirm|review|verif|consent|\bask|\bcheck|\bplus\b|\balso\b|\bboth\b", re.IGNORECASE
+)
+_WHOSE = ("tool", "agent")
+_DIFFERENCES = {
+    "expires_at": "has expired (expires_at)",
+    "revoked_at": "was revoked",
+    "uses": "has no uses left",
+    "max_amount": "does not cover this amount (max_amount)",
+    "max_total": "has too little left of its total for this amount (max_total)",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedRule:
+    id: str
+    text: str
+    level: Action
+    strict: bool = False
+    judged: bool = False
+    doubted: bool = False
+
+    def reason(self, code: str, predicate: str) -> Reason:
+        return Reason(code, f"Rule {self.id} {predicate}.{' The judge matched it.' * self.judged}", self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    """A handle in the arguments, or the handle of a stored secret that was pasted into them."""
+
+    handle: str
+    memory_id: str | None
+    """None if this namespace has no such handle."""
+    pasted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    attempt: Attempt
+    grants: Sequence[Grant] = ()
+    rules: Sequence[AppliedRule] = ()
+    secrets: Sequence[Secret] = ()
+    satisfied: frozenset[str] = frozenset()
+    approval: str | None = None
+    """The id of a live approval of exactly this call."""
+    allow_unmatched: bool = False
+    reads_need_grants: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    spends: tuple[Grant, ...] = ()
+    approvable: bool = False
+
+
+def decide(facts: Facts) -> Ruling:
+    attempt = facts.attempt
+    fitting = [(grant, blocks(grant, attempt)) for grant in facts.grants if grant.decision is Verdict.BLOCK]
+    if blocking := sorted(grant.id for grant, fit in fitting if fit):
+        return Ruling(Verdict.BLOCK, tuple(Reason("block_grant", f"Grant {id} forbids this call.") for id in blocking))
+
+    forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
+    forbidden = tuple(r.reason("rule_blocks", "forbids this") for r in forbidding)
+    if any(rule.strict for rule in forbidding):
+        return Ruling(Verdict.BLOCK, forbidden)
+    if facts.approval:
+        return Ruling(Verdict.ALLOW, (Reason("approved", f"Exactly this call was approved as {facts.approval}."),))
+    if forbidding:
+        return Ruling(Verdict.BLOCK, forbidden, approvable=True)
+
+    allowing = [(g, _misfits(g, attempt)) for g in facts.grants if g.decision is Verdict.ALLOW]
+    matching = sorted((grant for grant, misfits in allowing if not misfits), key=_cheapest_first)
+    objections = [
+        Reason("block_grant_unclear", f"Grant {id} may forbid this call, part of which could not be read.")
+        for id in sorted(grant.id for grant, fit in fitting if fit is None)
+    ]
+    if "amount" in attempt.operation.unreadable:
+        objections.append(Reason("amount_unreadable", "The amount is negative, missing or not a clear number."))
+    unmet, met, relied_on = _checks(facts, matching)
+    objections += unmet
+    basis, needs_grant = _basis(facts, relied_on or matching[:1])
+    if basis is None:
+        objections += _no_grant(allowing, attempt)
+    advice = [r.reason("rule_warns", "advises on this") for r in facts.rules if r.level is Action.WARN]
+    if objections or basis is None:
+        return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
+    return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
+
+
+def quoting(reasons: Iterable[Reason], rule_texts: Mapping[str, str]) -> tuple[Reason, ...]:
+    """The reasons with their rules' words. `decide` leaves those out, since its reasons are kept in the trail."""
+    return tuple(
+        replace(reason, message=f'{reason.message} It says: "{" ".join(rule_texts[str(reason.memory_id)].split())}"')
+        if reason.code.startswith("rule_") and reason.memory_id in rule_texts
+        else reason
+        for reason in reasons
+    )
+
+
+def _misfits(grant: Grant, attempt: Attempt) -> list[str]:
+    """The fields that differ. Of a grant for another tool or agent, there is no need to know more."""
+    found = differences(grant, attempt)
+    first = next(found, None)
+    return [] if first is None else [first] if first in _WHOSE else [first, *found]
+
+
+def _cheapest_first(grant: Grant) -> tuple[bool, float, str]:
+    """Spend nothing if a grant without limits fits; else spend the one that ends soonest."""
+    limited = grant.uses is not None or grant.max_total is not None
+    return limited, grant.expires_at.timestamp() if grant.expires_at else float("inf"), grant.id
+
+
+def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list[Reason], list[Grant]]:
+    """The checks that secrets and rules demand: those unmet, those met, and the grants that met them."""
+    unmet, met = [], []
+    relied_on: list[Grant] = []
+    demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
+    demands += [
+        ({r.id}, _rule_reason(r), not r.doubted and _asks_only_for_a_grant(r.text))
+        for r in facts.rules
+        if r.level is Action.VERIFY_FIRST
+    ]
+    for names, objection, any_grant_will_do in demands:
+        grant = next((g for g in (*relied_on, *matching) if any_grant_will_do or names.intersection(g.satisfies)), None)
+        note = objection.memory_id
+        if names & facts.satisfied:
+            met.append(Reason("satisfied_by_host", f"The host has made the check for note {note}.", note))
+        elif grant:
+            met.append(Reason("satisfied_by_grant", f"Grant {grant.id} answers for note {note}.", note))
+            relied_on += [] if grant in relied_on else [grant]
+        else:
+            unmet.append(objection)
+    unmet += [
+        Reason("unknown_handle", f"{secret.handle} is not a handle of this namespace, and will not be resolved.")
+        for secret in facts.secrets
+        if not secret.memory_id
+    ]
+    return unmet, met, relied_on
+
+
+def _rule_reason(rule: AppliedRule) -> Reason:
+    return rule.reason(
+        "rule_needs_check", "may forbid this, so it needs a check" if rule.doubted else "demands a check"
+    )
+
+
+def _secret_reason(secret: Secret) -> Reason:
+    if secret.pasted:
+        return Reason("secret_in_arguments", f"The arguments hold the value of {secret.handle}.", secret.memory_id)
+    return Reason("handle_in_arguments", f"The call would release {secret.handle} to the tool.", secret.memory_id)
+
+
+def _asks_only_for_a_grant(rule: str) -> bool:
+    return bool(_GRANT_AS_CONDITION.search(rule)) and not _ANOTHER_CONDITION.search(rule)
+
+
+def _basis(facts: Facts, grants: Sequence[Grant]) -> tuple[Reason | None, bool]:
+    """Why the call may run if nothing objects, and whether that takes a grant."""
+    is_read = facts.attempt.operation.action_type is ActionType.READ
+    if is_read and not facts.reads_need_grants:
+        return Reason("read", "The call only reads."), False
+    if grants:
+        return Reason("allow_grant", f"Grant {grants[0].id} covers this call."), True
+    if facts.allow_unmatched and not is_read:
+        return Reason("unmatched_allowed", "No grant covers this call, and the store leaves those to its host."), False
+    return None, False
+
+
+def _no_grant(grants: Sequence[tuple[Grant, list[str]]], attempt: Attempt) -> list[Reason]:
+    reasons = [Reason("no_grant", f"No grant covers this call ({attempt.operation.action_type}).")]
+    # A grant for another tool or agent is no near miss while one for this tool and agent exists.
+    if grants:
+        nearest, _ = min(grants, key=lambda pair: (pair[1][0] in _WHOSE, len(pair[1]), pair[0].id))
+        id, names = nearest.id, differences(nearest, attempt)
+        how = " and ".join(_DIFFERENCES.get(name, f"differs in {name}") for name in names)
+        reasons.append(Reason("nearest_grant", f"The nearest grant, {id}, {how}."))
+    return reasons

@@ -1,0 +1,1 @@
+"""What a tool call does, read once from its name and its arguments."""

@@ -1,0 +1,1 @@
+"""What every subject shares: records, errors, checks, settings and the scope."""

@@ -1,0 +1,66 @@
+"""Reading heedful.toml: the tools' declarations, and the settings for acting."""
+
+import codecs
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from heedful.calls.parse.declarations import parse_declarations
+from heedful.core.checks import check_choice, check_count, check_flag
+from heedful.core.errors import InputError
+from heedful.core.settings import ActingSettings, Unmatched
+
+Config = str | os.PathLike[str] | Mapping[str, Any]
+
+_LARGEST_FILE = 1_000_000
+_CHECKS: dict[str, Callable[[object], Any]] = {
+    "unmatched": partial(check_choice, choices=Unmatched, name="unmatched"),
+    "reads_need_grants": partial(check_flag, name="reads_need_grants"),
+    "observe": partial(check_flag, name="observe"),
+    "trail_days": partial(check_count, name="trail_days", most=36_500),
+    "tools": parse_declarations,
+}
+
+
+def acting_settings(config: Config | None, **keywords: object) -> ActingSettings:
+    """The settings of `config`, or else of the file in HEEDFUL_CONFIG. A keyword that is not None overrides them.
+
+    No file is picked up from the working folder, where an agent could write one.
+    """
+    config = (os.environ.get("HEEDFUL_CONFIG") or {}) if config is None else config
+    if isinstance(config, Mapping):
+        settings = _checked(config)
+    elif isinstance(config, str | os.PathLike):
+        try:
+            settings = _checked(_read(Path(config).expanduser()))
+        except InputError as error:
+            raise InputError(f"{config}: {error}") from None
+    else:
+        raise InputError("config must be the path of a heedful.toml, or a dict with the same contents.")
+    return ActingSettings(**settings | _checked({name: one for name, one in keywords.items() if one is not None}))
+
+
+def _checked(table: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := [key for key in table if key not in _CHECKS]:
+        raise InputError(f"{str(unknown[0])[:40]!r} is no setting. Use: {', '.join(_CHECKS)}.")
+    return {name: _CHECKS[name](value) for name, value in table.items()}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"It cannot be read ({getattr(error, 'strerror', error)}). Check the path.") from None
+    if len(data) > _LARGEST_FILE:
+        raise InputError(f"It is larger than the limit of {_LARGEST_FILE:,} bytes. Check that it is a heedful.toml.")
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except UnicodeDecodeError:
+        raise InputError("It is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is not valid TOML: {error}. Correct that place.") from None

@@ -1,0 +1,71 @@
+"""Metadata filters, and the flat form of metadata that they are matched against."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from heedful.core.checks import check_json_object
+from heedful.core.errors import InputError
+
+ORDERINGS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
+_OPERATORS = ("$eq", "$ne", "$in", *ORDERINGS)
+_LONGEST = 200
+_MOST_VALUES = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Facet:
+    """One scalar of a note's metadata."""
+
+    name: str
+    value: str
+    number: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    name: str
+    operator: str
+    operands: tuple[Facet, ...]
+
+
+def facets(value: Any, name: str = "") -> Iterator[Facet]:
+    """Nested keys are joined with dots, and each item of a list stands for the list."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from facets(item, f"{name}.{key}" if name else key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from facets(item, name)
+    elif type(value) in (int, float):
+        yield Facet(_short(name), _short(f"n{int(value) if value == int(value) else value}"), float(value))
+    else:
+        yield Facet(_short(name), _short(f"s{value}" if isinstance(value, str) else json.dumps(value)), None)
+
+
+def _short(text: str) -> str:
+    # A database limits the length of what it indexes.
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def check_where(where: object) -> tuple[Condition, ...]:
+    conditions = tuple(_conditions(check_json_object(where, "where"), ""))
+    if sum(len(condition.operands) for condition in conditions) > _MOST_VALUES or len(conditions) > 100:
+        raise InputError(f"where is limited to 100 conditions and {_MOST_VALUES:,} values. Use fewer.")
+    return conditions
+
+
+def _conditions(where: Mapping[str, Any], name: str) -> Iterator[Condition]:
+    for key, value in where.items():
+        if not key.startswith("$"):
+            path = f"{name}.{key}" if name else key
+            yield from _conditions(value if isinstance(value, dict) else {"$eq": value}, path)
+            continue
+        if key not in _OPERATORS or not name:
+            raise InputError(f"where cannot use {key[:20]!r} there. Under a field, use: {', '.join(_OPERATORS)}.")
+        values = value if key == "$in" else [value]
+        if not isinstance(values, list) or any(isinstance(item, list | dict) for item in values):
+            raise InputError('where compares single values. For any of several, write {"$in": [...]}.')
+        yield Condition(_short(name), key, tuple(facets(values, name)))

@@ -1,0 +1,196 @@
+"""Notes as callers see them, and as the store keeps them: one revision for each text that an id has had."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from heedful.core.actions import Action, strictest
+from heedful.core.findings import RULE, Finding
+from heedful.core.handles import Withheld
+from heedful.core.labels import is_archived
+from heedful.core.namespaces import Namespace
+from heedful.core.records import Record
+
+
+class Source(StrEnum):
+    """Who a change comes from, the most trusted first."""
+
+    OPERATOR = "operator"
+    USER = "user"
+    AGENT = "agent"
+    EXTERNAL = "external"
+
+    def outranks(self, other: "Source") -> bool:
+        return _SOURCES.index(self) < _SOURCES.index(other)
+
+
+_SOURCES = tuple(Source)
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    OUTDATED = "outdated"
+    """Only in a recall's evidence: a later note states the same fact."""
+    QUARANTINED = "quarantined"
+    SUPERSEDED = "superseded"
+    RETRACTED = "retracted"
+    EXPIRED = "expired"
+
+
+@dataclass(frozen=True, slots=True)
+class Note(Record):
+    """A memory. Its text, labels and metadata are masked, except for the kinds that the reader is cleared for."""
+
+    id: str
+    text: str
+    status: Status
+    findings: tuple[Finding, ...]
+    """Their offsets are into the text as it was written."""
+    handles: tuple[str, ...]
+    """The handles of the spans that are withheld from this reader."""
+    level: Action | None
+    """What it demands where it applies, if it is a rule."""
+    confirmed: bool
+    """False for an agent's rule that no person has confirmed."""
+    repaired: bool
+    """The write gate added the authority labels that it lacked."""
+    source: Source
+    at: datetime
+    written_at: datetime
+    valid_until: datetime | None
+    namespace: Namespace
+    thread: str | None
+    project: str | None
+    supersedes: tuple[str, ...]
+    contradicts: tuple[str, ...]
+    labels: dict[str, Any]
+    metadata: dict[str, Any]
+
+
+class EventKind(StrEnum):
+    WRITTEN = "written"
+    UPDATED = "updated"
+    REPEATED = "repeated"
+    SUPERSEDED = "superseded"
+    CONTRADICTED = "contradicted"
+    RETRACTED = "retracted"
+    RELABELLED = "relabelled"
+    RESCANNED = "rescanned"
+
+
+@dataclass(frozen=True, slots=True)
+class Event(Record):
+    """A step in a note's history, with the masked text that the note had after it."""
+
+    kind: EventKind
+    text: str
+    source: Source
+    at: datetime
+    written_at: datetime
+    by: str | None
+    """The note that superseded or contradicted this one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """What an operator said of a revision. It outlasts rescans."""
+
+    cleared: tuple[str, ...] = ()
+    """Kinds that were false alarms."""
+    marked: tuple[Finding, ...] = ()
+    level: Action | None = None
+    labels: dict[str, Any] | None = None
+    confirmed: bool = False
+    """Released from quarantine or, for an agent's rule, confirmed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    how: Status
+    at: datetime
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """Masked throughout. The writer's words, the detectors' findings and the operator's correction stand apart."""
+
+    key: int
+    ordinal: int
+    """The key of the note's first revision, which fixes its place in lists and threads."""
+    namespace: Namespace
+    id: str
+    digest: str
+    text: str
+    source: Source
+    since: datetime
+    """The first `at`, which stays when a repeat moves `at` up."""
+    at: datetime
+    written_at: datetime
+    valid_until: datetime | None
+    thread: str | None
+    project: str | None
+    supersedes: tuple[str, ...]
+    contradicts: tuple[str, ...]
+    written_labels: dict[str, Any]
+    metadata: dict[str, Any]
+    detected: tuple[Finding, ...]
+    detector_version: str
+    correction: Correction
+    findings: tuple[Finding, ...]
+    """What holds once labels, source and correction are taken into account."""
+    withheld: tuple[Withheld, ...]
+    held: bool
+    ending: Ending | None = None
+    replaced_at: datetime | None = None
+    """When a later revision of this id took over."""
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return self.written_labels | (self.correction.labels or {})
+
+    @property
+    def level(self) -> Action | None:
+        """What the note demands where it applies, or None if it is no rule."""
+        levels = [finding.level for finding in self.findings if finding.kind == RULE and finding.level]
+        return strictest(levels) if levels else None
+
+    @property
+    def restricts_telling(self) -> bool:
+        return any(finding.restricts_telling for finding in self.findings)
+
+    @property
+    def lapses_at(self) -> datetime | None:
+        """The first moment at which it is no longer live, updates aside."""
+        ends = [self.ending.at] if self.ending else []
+        if self.valid_until and self.valid_until.replace(tzinfo=None) < datetime.max:
+            ends.append(self.valid_until + datetime.resolution)
+        return min(ends, default=None)
+
+    def status(self, moment: datetime) -> Status:
+        if self.ending and self.ending.at <= moment:
+            return self.ending.how
+        if self.held:
+            return Status.QUARANTINED
+        if is_archived(self.labels):
+            return Status.SUPERSEDED
+        if self.valid_until and self.valid_until < moment:
+            return Status.EXPIRED
+        return Status.ACTIVE
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """The time that a read is about."""
+
+    at: datetime
+    historical: bool = False
+    """Given by `as_of`. Otherwise each note's latest revision counts, even one that is dated ahead."""
+
+    def sees(self, revision: Revision) -> bool:
+        if revision.status(self.at) is not Status.ACTIVE:
+            return False
+        if not self.historical:
+            return revision.replaced_at is None
+        return revision.since <= self.at and (revision.replaced_at is None or self.at < revision.replaced_at)

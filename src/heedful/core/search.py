@@ -1,0 +1,50 @@
+"""What passes between a recall and a back end's index."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heedful.core.notes import Moment
+
+Vectors = NDArray[np.float32]
+Terms = NDArray[np.uint32]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """How one revision is found."""
+
+    terms: Terms
+    """Hashes of its words, with repeats."""
+    vectors: NDArray[np.int8]
+    """One row for each passage. Only a row's direction counts."""
+    cue: bytes | None
+    """For a rule: what the local reader nominates it by, whichever embedder the store has."""
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    terms: Terms
+    vector: Vectors
+    moment: Moment
+    depth: int
+    """How many of the best to take by words, and as many by meaning; rules and other notes are counted apart."""
+    among: Collection[int] | None = None
+    """Only these keys, where a filter or a frame is given."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A live revision that is among the best by words or by meaning, or next to such a one in its thread."""
+
+    key: int
+    words: float
+    """BM25, with statistics from live notes that are not rules, so that a new rule moves no other note."""
+    meaning: float
+    """The cosine of its nearest passage."""
+    vector: Vectors
+    """That passage's unit vector."""
+    is_rule: bool
+    neighbours: tuple[int, ...]

@@ -1,0 +1,1 @@
+"""What a text holds: secrets, private matters, rumours and rules."""

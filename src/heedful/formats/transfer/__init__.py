@@ -1,0 +1,1 @@
+"""Moving records into a store and out of it."""

@@ -1,0 +1,1 @@
+"""How far the current task may narrow a recall."""

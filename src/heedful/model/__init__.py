@@ -1,1 +1,0 @@
-"""Frozen records, enums and errors. Nothing here imports the rest of heedful."""

@@ -1,0 +1,1 @@
+"""The learned models: the local reader, and a user's own LLM."""

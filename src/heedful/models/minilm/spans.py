@@ -1,0 +1,120 @@
+"""From the reader's scores for a text and its words to findings with spans."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from heedful.core.actions import Action
+from heedful.core.findings import RULE, UNSETTLED, Finding
+from heedful.models.minilm.encoder import Floats
+from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES, WINDOW
+from heedful.models.minilm.tokens import Tokens
+
+DETECTOR = "reader"
+# Log-odds, chosen on the held-out stores.
+_SENSITIVE = 2.0
+_WORDS_WEIGHT = 0.5
+_RULE = 0.5
+_UNSETTLED = 0.5
+_SURELY_SECRET = 0.5
+_PERHAPS_SECRET = 0.1
+
+_SENTENCE_END = re.compile(r"(?<![A-Z][a-z]\.)(?<!Mrs\.)(?<! [A-Z]\.)(?<=[.!?])[\"')”’]? +(?=[^a-z])|\n|(?<=[。！？])")
+_WRAPPING = ".,;:'\"`()[]<>“”‘’"
+# A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
+_PATH = r"[\w.-]{0,60}(?:/[\w.-]{1,60}){1,12}\.[a-z]{1,4}"
+_NO_SECRET = re.compile(rf"{_PATH}(?:\]\({_PATH})?|\W{{0,2}}(?:N{{3,}}|[Xx]{{3,}})\W{{0,2}}")
+_COMFORTABLE = 64
+
+
+def is_value(kind: str, secret: str) -> bool:
+    """Whether a secret is something to type or pass on, and not prose that says something."""
+    words = secret.split()
+    if kind == "credential":
+        return len(words) <= 3 or sum(any(map(str.isdigit, word)) for word in words) * 3 >= len(words)
+    return kind in ("financial", "personal") and sum(map(str.isdigit, secret)) * 2 >= len("".join(words))
+
+
+def sentence_starts(text: str, tokens: Tokens) -> list[int]:
+    """The place of each sentence's first token, and then the number of tokens."""
+    places = tokens.starts.searchsorted([match.end() for match in _SENTENCE_END.finditer(text)])
+    return sorted({0, *places.tolist(), len(tokens)})
+
+
+def windows(text: str, tokens: Tokens) -> list[slice]:
+    """Stretches that together cover the tokens: whole sentences where they fit, else overlapping pieces."""
+    if len(tokens) <= _COMFORTABLE:
+        return [slice(0, len(tokens))]
+    found, start, end = [], 0, 0
+    for boundary in sentence_starts(text, tokens)[1:]:
+        if boundary - start > _COMFORTABLE and end > start:
+            found.append(slice(start, end))
+            start = end
+        while boundary - start > WINDOW:
+            found.append(slice(start, start + WINDOW))
+            start += WINDOW * 3 // 4
+        end = boundary
+    return [*found, slice(start, end)]
+
+
+def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats) -> Iterator[Finding]:
+    """The findings in one window, given the logits of its classes and of each token's being secret."""
+    kinds, stances = _softmax(classes[: len(KINDS)]), _softmax(classes[len(KINDS) : -1])
+    start, end = int(tokens.starts[0]), int(tokens.ends[-1])
+    # A text that seems sensitive, though none of its words does, is more often just unusual.
+    if np.logaddexp.reduce(classes[1 : len(KINDS)]) - classes[0] + _WORDS_WEIGHT * secret.max() >= _SENSITIVE:
+        yield from _secrets(text, tokens, KINDS[1 + int(kinds[1:].argmax())], 1 / (1 + np.exp(-secret)))
+    if stances[FIRST_RULE_STANCE:].sum() >= _RULE:
+        level = Action(STANCES[FIRST_RULE_STANCE + int(stances[FIRST_RULE_STANCE:].argmax())])
+        yield Finding(RULE, start, end, DETECTOR, level=level, restricts_telling=bool(classes[-1] > 0))
+    elif stances[STANCES.index(UNSETTLED)] >= _UNSETTLED:
+        yield Finding(UNSETTLED, start, end, DETECTOR)
+
+
+def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[Finding]:
+    """The exact values where the reader is sure of them, else each sentence with a secret, else the window."""
+    offset, end = int(tokens.starts[0]), int(tokens.ends[-1])
+    if secret.max() < _SURELY_SECRET:
+        yield Finding(kind, offset, end, DETECTOR)
+        return
+    places = tokens.starts.searchsorted([offset + match.end() for match in _SENTENCE_END.finditer(text[offset:end])])
+    bounds = sorted({0, *places.tolist(), len(tokens)})
+    for first, last in itertools.pairwise(bounds):
+        sentence, scores = tokens[first:last], secret[first:last]
+        runs = [run for run in _runs(text, sentence, scores) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
+        values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
+        for start, end in values:
+            yield Finding(kind, start, end, DETECTOR, is_value=True)
+        if len(values) < len(runs):
+            yield Finding(kind, int(sentence.starts[0]), int(sentence.ends[-1]), DETECTOR)
+
+
+def _runs(text: str, tokens: Tokens, secret: Floats) -> list[tuple[int, int, bool]]:
+    """Stretches of unspaced words that may be secret, and whether each surely is."""
+    runs: list[tuple[int, int, bool]] = []
+    joined = False
+    breaks = np.flatnonzero(tokens.starts[1:] > tokens.ends[:-1]) + 1
+    for first, last in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
+        strongest = float(secret[first:last].max())
+        if strongest >= _PERHAPS_SECRET:
+            start, end, sure = int(tokens.starts[first]), int(tokens.ends[last - 1]), strongest >= _SURELY_SECRET
+            if joined:
+                start, _, sure_before = runs.pop()
+                sure |= sure_before
+            runs.append((start, end, sure))
+        joined = strongest >= _PERHAPS_SECRET
+    trimmed = [(_unwrapped(text, start, end), sure) for start, end, sure in runs]
+    return [(start, end, sure) for (start, end), sure in trimmed if start < end]
+
+
+def _unwrapped(text: str, start: int, end: int) -> tuple[int, int]:
+    part = text[start:end]
+    return end - len(part.lstrip(_WRAPPING)), start + len(part.rstrip(_WRAPPING))
+
+
+def _softmax(logits: Floats) -> Floats:
+    powers: Floats = np.exp(logits - logits.max())
+    powers /= powers.sum()
+    return powers

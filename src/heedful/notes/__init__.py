@@ -1,0 +1,1 @@
+"""Writing, reading, correcting and ending notes."""

@@ -1,0 +1,137 @@
+"""How notes end: superseded, retracted or erased, and who may end them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from heedful.backends.protocol import Transaction
+from heedful.backends.tables import events, notes, trail, versions
+from heedful.backends.tables.changes import Changes, changing
+from heedful.backends.tables.events import StoredEvent
+from heedful.calls import approvals
+from heedful.core.errors import NotFoundError, RefusedError
+from heedful.core.notes import Ending, EventKind, Note, Revision, Source, Status
+from heedful.core.scope import Scope
+from heedful.notes.browse import present_all
+
+
+def outranking(revision: Revision, source: Source) -> Source | None:
+    """A higher source that has had a say in this note: by writing it, ending it or correcting it."""
+    said = [revision.source]
+    said += [revision.ending.source] if revision.ending else []
+    correction = revision.correction
+    # A confirmed rule is no longer only the agent's, and a marked secret must not be reworded away.
+    if source in (Source.AGENT, Source.EXTERNAL) and (correction.confirmed or correction.marked or correction.level):
+        said.append(Source.OPERATOR)
+    return next((other for other in said if other.outranks(source)), None)
+
+
+def check_may_change(revision: Revision, source: Source, verb: str) -> None:
+    if higher := outranking(revision, source):
+        raise RefusedError(
+            f"The source {source} cannot {verb} note {revision.id}, which is the {higher}'s. "
+            f"Nothing was changed. Ask the {higher}, or write a note of your own."
+        )
+
+
+def own_note(scope: Scope, transaction: Transaction, note_id: str) -> Revision:
+    """The latest revision of a note that this namespace may change."""
+    revision = notes.latest(transaction, scope.visible, note_id)
+    if revision is None:
+        raise NotFoundError(f"This namespace has no note {note_id!r}. Nothing was changed. `heedful list` shows ids.")
+    if revision.namespace != scope.namespace:
+        raise RefusedError(
+            f"Note {note_id} belongs to the namespace {'/'.join(revision.namespace)}, and is read-only here. "
+            "Nothing was changed. Open that namespace to change it."
+        )
+    return revision
+
+
+def record(
+    changes: Changes,
+    revision: Revision,
+    kind: EventKind,
+    source: Source,
+    at: datetime,
+    now: datetime,
+    by: str | None = None,
+) -> None:
+    """Add a change to the note's history and to the trail."""
+    events.add(
+        changes.transaction, changes.namespace, StoredEvent(revision.id, revision.key, kind, source, at, now, by)
+    )
+    found = sorted({finding.kind for finding in revision.findings})
+    trail.record(
+        changes.transaction,
+        changes.namespace,
+        now,
+        kind.value,
+        subject=revision.id,
+        actor=source,
+        outcome=revision.status(now),
+        detail={name: value for name, value in (("findings", found), ("by", by)) if value},
+    )
+
+
+def apply_links(scope: Scope, changes: Changes, revision: Revision, now: datetime) -> None:
+    """Carry out a revision's `supersedes` and `contradicts`. A quarantined note's wait until it is released."""
+    transaction, source, at = changes.transaction, revision.source, revision.at
+    for note_id in revision.supersedes:
+        old = own_note(scope, transaction, note_id)
+        if note_id == revision.id:
+            raise RefusedError(f"This is the text of note {note_id}, which cannot supersede itself. Change the text.")
+        check_may_change(old, source, "supersede")
+        if not revision.held:
+            _end(scope, changes, old, Ending(Status.SUPERSEDED, at, source), now, by=revision.id)
+    for note_id in () if revision.held else revision.contradicts:
+        other = notes.latest(transaction, [scope.own], note_id)
+        event = StoredEvent(note_id, other.key if other else None, EventKind.CONTRADICTED, source, at, now, revision.id)
+        events.add(transaction, scope.own, event)
+
+
+def _end(scope: Scope, changes: Changes, latest: Revision, ending: Ending, now: datetime, by: str | None) -> Revision:
+    if latest.ending and latest.ending.at <= ending.at:
+        # The first ending stands, but a new one is still an event, which undoes what was reconciled in between.
+        kind = EventKind(ending.how.value)
+        if not any((e.kind, e.by) == (kind, by) for e in events.of_note(changes.transaction, scope.own, latest.id)):
+            record(changes, latest, kind, ending.source, ending.at, now, by)
+        return latest
+    for revision in notes.revisions(changes.transaction, scope.own, latest.id):
+        if revision.ending is None or revision.ending.at > ending.at:
+            changes.save(replace(revision, ending=ending))
+    latest = replace(latest, ending=ending)
+    record(changes, latest, EventKind(ending.how.value), ending.source, ending.at, now, by)
+    return latest
+
+
+def retract(scope: Scope, note_id: str, at: datetime | None, source: Source) -> Note:
+    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+        now, revision = scope.now(), own_note(scope, transaction, note_id)
+        check_may_change(revision, source, "retract")
+        ended = _end(scope, changes, revision, Ending(Status.RETRACTED, at or now, source), now, by=None)
+        return present_all(scope, transaction, [ended])[0]
+
+
+def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
+    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+        for note_id in note_ids:
+            check_may_change(own_note(scope, transaction, note_id), source, "forget")
+            revisions = notes.revisions(transaction, scope.own, note_id)
+            approvals.withdraw_traces(scope, transaction, revisions)
+            changes.erase(revisions)
+            trail.record(transaction, scope.own, scope.now(), "forgotten", subject=note_id, actor=source)
+    scope.parts.backend.scrub()
+    return len(note_ids)
+
+
+def forget_namespace(scope: Scope, source: Source) -> int:
+    # Grants and the trail go too, and they are the operator's.
+    if source is not Source.OPERATOR:
+        raise RefusedError("Only the operator can erase a whole namespace. Nothing was changed. Forget notes by id.")
+    with scope.parts.backend.write() as transaction:
+        erased = notes.count(transaction, scope.own)
+        approvals.withdraw_all(scope, transaction)
+        versions.erase_namespace(transaction, scope.own)
+        trail.record(transaction, scope.own, scope.now(), "forgotten", actor=source, detail={"notes": erased})
+    scope.parts.backend.scrub()
+    return erased

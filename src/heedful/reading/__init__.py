@@ -1,5 +1,0 @@
-"""The local models: a sentence embedder, and a reader trained to say what a note is and what a request asks."""
-
-from heedful.reading.reader import Answer, Reader, load
-
-__all__ = ["Answer", "Reader", "load"]

@@ -1,0 +1,124 @@
+"""The order of relevant notes: by fit where they are close, and the later first where two state one fact."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+from heedful.core.actions import Action
+from heedful.core.notes import Revision
+from heedful.core.search import Vectors
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A relevant note."""
+
+    revision: Revision
+    score: float
+    vector: Vectors = field(repr=False)
+    readable: str = field(repr=False)
+    """Its text for the local reader: withheld prose is back, and values are not."""
+    fit: float | None = None
+    """The reader's log-odds that it answers the request. None if it was not read."""
+    needs_secret: float = 1.0
+    """How likely it is that the request wants the part that is withheld."""
+    outdated_by: str | None = None
+    disputed_by: str | None = None
+    """Another note on the same fact, where the later of the two comes from a lower source."""
+    promoted: bool = False
+    """A soft frame shows it ahead of notes that score higher."""
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedRule:
+    revision: Revision
+    level: Action
+    strict: bool
+    """It applies by its `governs` terms, and not by meaning."""
+    judged: bool = False
+    """The judge matched it, where the local reader did not."""
+    doubted: bool = False
+    """It forbids, but may not apply, so its level here is verify_first."""
+
+
+_MOST_FACTS = 3
+_MOST_RULES = 2
+_IN_REACH = 0.15
+# The fit is in log-odds, and the fused score is near a cosine.
+_FIT_WEIGHT = 0.1
+_CLOSE_STANDING = 0.08
+_CLOSE_SCORE = 0.9
+
+
+def in_doubt(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The notes that could turn out to be the best. Which facts they are does not depend on any rule."""
+    facts = [one for one in candidates if one.revision.level is None][:_MOST_FACTS]
+    rules = [one for one in candidates if one.revision.level][:_MOST_RULES]
+    return [
+        *(one for one in facts if one.score >= facts[0].score - _IN_REACH),
+        *(one for one in rules if one.score >= candidates[0].score - _IN_REACH),
+    ]
+
+
+def by_fit(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those that were read, the best first, and then the rest as they stood."""
+    read = sorted((one for one in candidates if one.fit is not None), key=lambda one: -_standing(one))
+    return read + [one for one in candidates if one.fit is None]
+
+
+def is_close(one: Candidate, lead: Candidate) -> bool:
+    if one.fit is None or lead.fit is None:
+        return one.score >= _CLOSE_SCORE * lead.score
+    return _standing(one) >= _standing(lead) - _CLOSE_STANDING
+
+
+def _standing(one: Candidate) -> float:
+    return one.score + _FIT_WEIGHT * (one.fit or 0.0)
+
+
+Pair = tuple[Candidate, Candidate]
+"""The earlier note, then the later."""
+
+_COMPARED = 8
+_MOST_PAIRS = 3
+_NEAR_THE_BEST = 0.35
+_NEAR = 0.6
+# Turns of a conversation are alike without restating each other.
+_NEAR_IN_THREAD = 0.75
+_RESTATES = 0.5
+
+
+def possible_updates(candidates: Sequence[Candidate]) -> list[Pair]:
+    """The few pairs that are worth putting to the reader. Rules are never outdated unasked."""
+    facts = [candidate for candidate in candidates if candidate.revision.level is None][:_COMPARED]
+    nearness = []
+    for first, second in combinations(facts, 2):
+        needed = _NEAR_THE_BEST if first is facts[0] else _NEAR
+        if first.revision.thread is not None and second.revision.thread is not None:
+            needed = _NEAR_IN_THREAD
+        if (margin := float(first.vector @ second.vector) - needed) >= 0:
+            earlier, later = sorted((first, second), key=lambda one: (one.revision.at, one.revision.key))
+            nearness.append((margin, (earlier, later)))
+    return [pair for _, pair in sorted(nearness, key=lambda one: -one[0])[:_MOST_PAIRS]]
+
+
+def restated(pairs: Sequence[Pair], chances: Sequence[float]) -> list[Pair]:
+    return [pair for pair, chance in zip(pairs, chances, strict=True) if chance >= _RESTATES]
+
+
+def lead_with_later(candidates: Sequence[Candidate], updates: Iterable[Pair]) -> list[Candidate]:
+    """Mark each earlier note, and move the later one up to stand just before it."""
+    order = [candidate.revision.key for candidate in candidates]
+    by_key = dict(zip(order, candidates, strict=True))
+    for earlier, later in sorted(updates, key=lambda pair: (pair[1].revision.at, pair[1].revision.key)):
+        old, new = earlier.revision, later.revision
+        if old.source.outranks(new.source):
+            by_key[old.key] = replace(by_key[old.key], disputed_by=new.id)
+            by_key[new.key] = replace(by_key[new.key], disputed_by=old.id)
+            continue
+        by_key[old.key] = replace(by_key[old.key], outdated_by=new.id)
+        if order.index(old.key) < order.index(new.key):
+            order.remove(new.key)
+            order.insert(order.index(old.key), new.key)
+            by_key[new.key] = replace(by_key[new.key], score=by_key[old.key].score, fit=by_key[old.key].fit)
+    return [by_key[key] for key in order]

@@ -1,0 +1,1 @@
+"""Withholding secrets, and recognising them wherever they turn up."""

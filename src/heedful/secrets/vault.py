@@ -1,0 +1,163 @@
+"""Withheld spans: reading them by handle, and keeping them out of other text, however it spells them."""
+
+import base64
+import html
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from heedful.backends.protocol import Transaction
+from heedful.backends.tables import spans, trail, versions
+from heedful.calls.parse.arguments import rewrite_text
+from heedful.calls.parse.recipients import plain_name
+from heedful.core.calls import ToolError
+from heedful.core.checks import check_name
+from heedful.core.errors import NotFoundError
+from heedful.core.handles import Span
+from heedful.core.notes import Revision, Source
+from heedful.core.scope import Scope
+from heedful.notes.admit import searchable
+from heedful.secrets.mask import Field, KnownValues, find_under_key, mask_fields, pieces
+
+# Shorter withheld prose, such as "pregnant", turns up in other text by chance.
+_SHORTEST_PROSE = 16
+
+
+def resolve(scope: Scope, transaction: Transaction, handles: Collection[str]) -> dict[str, Span]:
+    """The spans of those handles that this namespace can see. It records nothing and checks no permission."""
+    return spans.by_handles(transaction, scope.visible, handles)
+
+
+def reveal(scope: Scope, handle: str) -> str:
+    handle = f"[{check_name(handle, 'The handle').strip().strip('[]')}]"
+    with scope.parts.backend.write() as transaction:
+        span = resolve(scope, transaction, [handle]).get(handle)
+        if span is None:
+            raise NotFoundError(
+                "This namespace has no such handle. Copy one from a note's text, such as [credential:…]."
+            )
+        detail = {"handle": handle}
+        trail.record(
+            transaction, scope.own, scope.now(), "reveal", subject=span.note_id, actor=Source.OPERATOR, detail=detail
+        )
+    return span.value
+
+
+def readable_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:
+    """The notes' texts for the local reader: withheld prose is back, and values are not."""
+    prose = resolve(scope, transaction, [s.handle for one in revisions for s in one.withheld if not s.is_value])
+    return [searchable(one.text, [prose[s.handle] for s in one.withheld if s.handle in prose]) for one in revisions]
+
+
+class Recogniser:
+    def __init__(self, stored: Iterable[Span], spell: Callable[[str], Iterable[str]] = lambda value: [value]) -> None:
+        distinctive = [span for span in stored if span.is_value or len(span.value) >= _SHORTEST_PROSE]
+        self._spans = {spelling: span for span in distinctive for spelling in spell(span.value)}
+        self._spans |= {span.value: span for span in distinctive}
+        self._known = KnownValues(self._spans)
+
+    def find(self, text: str) -> list[tuple[int, int, Span]]:
+        return [(start, end, self._spans[text[start:end]]) for start, end in self._known.find(text)]
+
+
+class Secrets:
+    """The spans that a namespace can see, as of one transaction. It can be used after the transaction ends."""
+
+    def __init__(self, scope: Scope, transaction: Transaction) -> None:
+        def build(namespace: str) -> Recogniser:
+            return Recogniser(spans.of_namespace(transaction, namespace))
+
+        self._recognisers = [
+            scope.parts.cache.get(("secrets", namespace), version.spans_changed, partial(build, namespace))
+            for namespace, version in versions.current(transaction, scope.visible).items()
+        ]
+
+    def find(self, text: str) -> list[tuple[int, int, Span]]:
+        """Each place where the text holds a stored span, in order, the longer first."""
+        found = [place for recogniser in self._recognisers for place in recogniser.find(text)]
+        return sorted(found, key=lambda place: (place[0], -place[1]))
+
+    def mask(self, text: str, clearance: frozenset[str] = frozenset()) -> str:
+        """The text with each stored span that the clearance does not cover replaced by its handle."""
+        parts: list[str] = []
+        done = 0
+        for start, end, span in self.find(text):
+            if end > done and not span.cleared_by(clearance):
+                parts += text[done:start], span.handle
+                done = end
+        return "".join([*parts, text[done:]])
+
+
+class SpelledSecrets(Secrets):
+    """Stored spans in the spellings that tools give them. `released` are looked for even if since forgotten."""
+
+    def __init__(self, scope: Scope, transaction: Transaction, released: Sequence[Span] = ()) -> None:
+        def build(namespace: str) -> Recogniser:
+            return Recogniser(spans.of_namespace(transaction, namespace), spellings)
+
+        self._recognisers = [Recogniser(released, spellings)] + [
+            scope.parts.cache.get(("spelled", namespace), version.spans_changed, partial(build, namespace))
+            for namespace, version in versions.current(transaction, scope.visible).items()
+        ]
+        self._released = released
+
+    def find(self, text: str) -> list[tuple[int, int, Span]]:
+        # A span too short to look for everywhere, such as a card's code, is still no accident in its own tool's output.
+        short = [
+            (*match.span(), span)
+            for span in self._released
+            for match in re.finditer(rf"(?<!\w){re.escape(span.value)}(?!\w)", text)
+        ]
+        return sorted(super().find(text) + short, key=lambda place: (place[0], -place[1]))
+
+
+def without_unstored_secrets(scope: Scope, value: Any, recipients: Sequence[str] = ()) -> Any:
+    """A JSON value that is fit to keep. An approver still sees whom a call reaches, and how other numbers end."""
+
+    def mask(field: Field) -> str:
+        key, text = field
+        for piece in reversed(pieces(text, find_under_key(scope.parts.detection, key, text))):
+            found = text[piece.start : piece.end]
+            if "credential" in piece.kinds:
+                text = f"{text[: piece.start]}[credential]{text[piece.end :]}"
+            elif "@" not in found and plain_name(found) not in recipients:
+                ending = f" ending {found.replace(' ', '')[-4:]}" if len(found) >= 9 else ""
+                text = f"{text[: piece.start]}[{piece.kinds[0]}{ending}]{text[piece.end :]}"
+        return text
+
+    return mask_fields(value, mask)
+
+
+def mask_error(error: BaseException, secrets: Secrets, clearance: frozenset[str]) -> BaseException:
+    """The same error with its secrets masked, and those of its causes; or a ToolError, where one would still show."""
+    mask = partial(secrets.mask, clearance=clearance)
+    chain = [error]
+    for one in chain:
+        for name in ("args", "filename", "filename2", "strerror", "msg", "text", "code", *vars(one)):
+            if (masked := rewrite_text(old := getattr(one, name, None), mask)) is not old:
+                with suppress(AttributeError):  # A read-only property. The check below covers it.
+                    object.__setattr__(one, name, masked)
+        linked = (one.__cause__, one.__context__, *(one.exceptions if isinstance(one, BaseExceptionGroup) else ()))
+        chain += [other for other in linked if other is not None and not any(other is seen for seen in chain)]
+    leaks = any(mask(shown) != shown for one in chain for shown in (str(one), repr(one)))
+    return ToolError(mask(f"{type(error).__name__}: {error}")) if leaks else error
+
+
+_GROUPED = re.compile(r"[A-Z\d+(][A-Z\d ()-]{7,}")
+
+
+def spellings(value: str) -> set[str]:
+    """The value as written, escaped for a URL, JSON, Python or HTML, in base64, and without its grouping."""
+    found = {value}
+    if not (value.isascii() and value.isalnum()):
+        found |= {quote(value, safe=""), quote(value), quote_plus(value), html.escape(value)}
+        found |= {json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1]}
+    if len(value) >= 8:
+        found.add(base64.b64encode(value.encode()).decode().rstrip("="))
+    if _GROUPED.fullmatch(value):
+        found.add(re.sub(r"[ ()-]", "", value))
+    return found
