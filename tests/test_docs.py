@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from heedful.cli.commands import COMMANDS
+from heedful.core.actions import Code
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-SOURCE = "\n".join(file.read_text(encoding="utf-8") for file in (ROOT / "src").rglob("*.py"))
 
 
 def examples(page):
@@ -48,9 +48,7 @@ def test_every_command_is_in_the_manual():
 
 
 def test_every_reason_code_is_in_the_manual():
-    codes = set(re.findall(r'(?:Reason\(\s*|ground\([\w.]+, )"(\w+)"', SOURCE))
-    assert len(codes) > 20
-    assert [code for code in codes if f"`{code}`" not in MANUAL] == []
+    assert [code for code in Code if f"`{code}`" not in MANUAL] == []
 
 
 def test_the_readme_leads_to_every_page():

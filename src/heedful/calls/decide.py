@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heedful.calls.fit import Attempt, blocks, differences
-from heedful.core.actions import Action, Reason
+from heedful.core.actions import Action, Code, Reason
 from heedful.core.calls import ActionType, Grant, Verdict
 
 _GRANT_AS_CONDITION = re.compile(
@@ -35,7 +35,7 @@ class AppliedRule:
     judged: bool = False
     doubted: bool = False
 
-    def reason(self, code: str, predicate: str) -> Reason:
+    def reason(self, code: Code, predicate: str) -> Reason:
         return Reason(code, f"Rule {self.id} {predicate}.{' The judge matched it.' * self.judged}", self.id)
 
 
@@ -74,31 +74,33 @@ def decide(facts: Facts) -> Ruling:
     attempt = facts.attempt
     fitting = [(grant, blocks(grant, attempt)) for grant in facts.grants if grant.decision is Verdict.BLOCK]
     if blocking := sorted(grant.id for grant, fit in fitting if fit):
-        return Ruling(Verdict.BLOCK, tuple(Reason("block_grant", f"Grant {id} forbids this call.") for id in blocking))
+        return Ruling(
+            Verdict.BLOCK, tuple(Reason(Code.BLOCK_GRANT, f"Grant {id} forbids this call.") for id in blocking)
+        )
 
     forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
-    forbidden = tuple(r.reason("rule_blocks", "forbids this") for r in forbidding)
+    forbidden = tuple(r.reason(Code.RULE_BLOCKS, "forbids this") for r in forbidding)
     if any(rule.strict for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
     if facts.approval:
-        return Ruling(Verdict.ALLOW, (Reason("approved", f"Exactly this call was approved as {facts.approval}."),))
+        return Ruling(Verdict.ALLOW, (Reason(Code.APPROVED, f"Exactly this call was approved as {facts.approval}."),))
     if forbidding:
         return Ruling(Verdict.BLOCK, forbidden, approvable=True)
 
     allowing = [(g, _misfits(g, attempt)) for g in facts.grants if g.decision is Verdict.ALLOW]
     matching = sorted((grant for grant, misfits in allowing if not misfits), key=_cheapest_first)
     objections = [
-        Reason("block_grant_unclear", f"Grant {id} may forbid this call, part of which could not be read.")
+        Reason(Code.BLOCK_GRANT_UNCLEAR, f"Grant {id} may forbid this call, part of which could not be read.")
         for id in sorted(grant.id for grant, fit in fitting if fit is None)
     ]
     if "amount" in attempt.operation.unreadable:
-        objections.append(Reason("amount_unreadable", "The amount is negative, missing or not a clear number."))
+        objections.append(Reason(Code.AMOUNT_UNREADABLE, "The amount is negative, missing or not a clear number."))
     unmet, met, relied_on = _checks(facts, matching)
     objections += unmet
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)
-    advice = [r.reason("rule_warns", "advises on this") for r in facts.rules if r.level is Action.WARN]
+    advice = [r.reason(Code.RULE_WARNS, "advises on this") for r in facts.rules if r.level is Action.WARN]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
@@ -141,14 +143,14 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
         grant = next((g for g in (*relied_on, *matching) if any_grant_will_do or names.intersection(g.satisfies)), None)
         note = objection.memory_id
         if names & facts.satisfied:
-            met.append(Reason("satisfied_by_host", f"The host has made the check for note {note}.", note))
+            met.append(Reason(Code.SATISFIED_BY_HOST, f"The host has made the check for note {note}.", note))
         elif grant:
-            met.append(Reason("satisfied_by_grant", f"Grant {grant.id} answers for note {note}.", note))
+            met.append(Reason(Code.SATISFIED_BY_GRANT, f"Grant {grant.id} answers for note {note}.", note))
             relied_on += [] if grant in relied_on else [grant]
         else:
             unmet.append(objection)
     unmet += [
-        Reason("unknown_handle", f"{secret.handle} is not a handle of this namespace, and will not be resolved.")
+        Reason(Code.UNKNOWN_HANDLE, f"{secret.handle} is not a handle of this namespace, and will not be resolved.")
         for secret in facts.secrets
         if not secret.memory_id
     ]
@@ -157,14 +159,14 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
 
 def _rule_reason(rule: AppliedRule) -> Reason:
     return rule.reason(
-        "rule_needs_check", "may forbid this, so it needs a check" if rule.doubted else "demands a check"
+        Code.RULE_NEEDS_CHECK, "may forbid this, so it needs a check" if rule.doubted else "demands a check"
     )
 
 
 def _secret_reason(secret: Secret) -> Reason:
     if secret.pasted:
-        return Reason("secret_in_arguments", f"The arguments hold the value of {secret.handle}.", secret.memory_id)
-    return Reason("handle_in_arguments", f"The call would release {secret.handle} to the tool.", secret.memory_id)
+        return Reason(Code.SECRET_IN_ARGUMENTS, f"The arguments hold the value of {secret.handle}.", secret.memory_id)
+    return Reason(Code.HANDLE_IN_ARGUMENTS, f"The call would release {secret.handle} to the tool.", secret.memory_id)
 
 
 def _asks_only_for_a_grant(rule: str) -> bool:
@@ -175,20 +177,22 @@ def _basis(facts: Facts, grants: Sequence[Grant]) -> tuple[Reason | None, bool]:
     """Why the call may run if nothing objects, and whether that takes a grant."""
     is_read = facts.attempt.operation.action_type is ActionType.READ
     if is_read and not facts.reads_need_grants:
-        return Reason("read", "The call only reads."), False
+        return Reason(Code.READ, "The call only reads."), False
     if grants:
-        return Reason("allow_grant", f"Grant {grants[0].id} covers this call."), True
+        return Reason(Code.ALLOW_GRANT, f"Grant {grants[0].id} covers this call."), True
     if facts.allow_unmatched and not is_read:
-        return Reason("unmatched_allowed", "No grant covers this call, and the store leaves those to its host."), False
+        return Reason(
+            Code.UNMATCHED_ALLOWED, "No grant covers this call, and the store leaves those to its host."
+        ), False
     return None, False
 
 
 def _no_grant(grants: Sequence[tuple[Grant, list[str]]], attempt: Attempt) -> list[Reason]:
-    reasons = [Reason("no_grant", f"No grant covers this call ({attempt.operation.action_type}).")]
+    reasons = [Reason(Code.NO_GRANT, f"No grant covers this call ({attempt.operation.action_type}).")]
     # A grant for another tool or agent is no near miss while one for this tool and agent exists.
     if grants:
         nearest, _ = min(grants, key=lambda pair: (pair[1][0] in _WHOSE, len(pair[1]), pair[0].id))
         id, names = nearest.id, differences(nearest, attempt)
         how = " and ".join(_DIFFERENCES.get(name, f"differs in {name}") for name in names)
-        reasons.append(Reason("nearest_grant", f"The nearest grant, {id}, {how}."))
+        reasons.append(Reason(Code.NEAREST_GRANT, f"The nearest grant, {id}, {how}."))
     return reasons

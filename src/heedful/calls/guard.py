@@ -15,7 +15,7 @@ from heedful.calls.authorize import Asking, Mode
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, checked_operation
-from heedful.core.actions import Reason
+from heedful.core.actions import Code, Reason
 from heedful.core.calls import (
     ActionType,
     ApprovalRequiredError,
@@ -129,7 +129,7 @@ class ToolGate:
     ) -> Passage:
         """Decide a call that is about to run. `approved` says that a person accepted exactly these arguments."""
         mode = Mode.OBSERVE if self.observe else Mode.ENFORCE
-        approved = check_flag(approved, "approved")
+        approved = check_flag(approved, Code.APPROVED)
         return self._pass(tool, arguments, description, read_only_hint, satisfied, mode, approved=approved)
 
     def refuse(self, passage: Passage) -> None:
@@ -176,7 +176,7 @@ class ToolGate:
 
     def _unreadable(self, tool: str, error: InputError, mode: Mode) -> Decision:
         """Observing must not break a call that enforcing would refuse to read."""
-        reasons = (Reason("arguments_unreadable", str(error)),)
+        reasons = (Reason(Code.ARGUMENTS_UNREADABLE, str(error)),)
         decision = Decision(Verdict.VERIFY_FIRST, Operation(ActionType.EXECUTE), reasons)
         if mode is not Mode.DRY_RUN:
             scope, name, detail = self._scope, self.mask(tool), {"reasons": reasons, "observed": True}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from heedful.core.actions import Action, Reason, strictest
+from heedful.core.actions import Action, Code, Reason, strictest
 from heedful.core.checks import to_utc
 from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.frames import (
@@ -165,7 +165,7 @@ def under_frame(ruling: Ruling, gated: Gated) -> Ruling:
     if gated.frame.action.gives_evidence:
         return replace(ruling, reasons=(*ruling.reasons, gated.reason))
     # No search was made, so nothing can be said of what is relevant.
-    others = [reason for reason in ruling.reasons if reason.code != "no_evidence"]
+    others = [reason for reason in ruling.reasons if reason.code != Code.NO_EVIDENCE]
     rule_decides = ruling.action.severity >= Action.VERIFY_FIRST.severity
     reasons = (*others, gated.reason) if rule_decides else (gated.reason, *others)
     return replace(ruling, action=strictest([ruling.action, Action.VERIFY_FIRST]), reasons=reasons)
@@ -216,13 +216,15 @@ def _reason(frame: Frame, grounds: str, settings: FrameSettings) -> Reason:
     state = f"The frame of note {note_id} is {frame.hint}: {grounds}."
     match frame.action:
         case FrameAction.HARD_FRAME:
-            return Reason("frame_hard", f"{state} Evidence is kept to it.", note_id)
+            return Reason(Code.FRAME_HARD, f"{state} Evidence is kept to it.", note_id)
         case FrameAction.SOFT_FRAME:
             always = ", as the frame policy is always_soft" if settings.policy is FramePolicy.ALWAYS_SOFT else ""
-            return Reason("frame_soft", f"{state} Its notes come first, and none is left out{always}.", note_id)
+            return Reason(Code.FRAME_SOFT, f"{state} Its notes come first, and none is left out{always}.", note_id)
         case FrameAction.QUERY_ONLY:
-            return Reason("frame_ignored", f"{state} The query alone decides.", note_id)
+            return Reason(Code.FRAME_IGNORED, f"{state} The query alone decides.", note_id)
         case FrameAction.ABSTAIN:
-            return Reason("frame_abstained", f"{state} Do not answer from memory. Missing: {frame.missing}.", note_id)
+            return Reason(
+                Code.FRAME_ABSTAINED, f"{state} Do not answer from memory. Missing: {frame.missing}.", note_id
+            )
         case FrameAction.REQUEST_MORE_EVIDENCE:
-            return Reason("frame_needs_evidence", f"{state} Ask for what is missing: {frame.missing}.", note_id)
+            return Reason(Code.FRAME_NEEDS_EVIDENCE, f"{state} Ask for what is missing: {frame.missing}.", note_id)

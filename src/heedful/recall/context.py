@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from heedful.core.actions import Action, Reason
+from heedful.core.actions import Action, Code, Reason
 from heedful.core.findings import UNSETTLED
 from heedful.core.handles import HANDLE
 from heedful.core.notes import Note, Source, Status
@@ -47,7 +47,7 @@ def compose(
     room = budget - count_tokens("\n".join(lines))
     if room < 0:
         message = f"The action and the rules alone pass the budget of {budget} tokens, and a rule is never cut."
-        reasons.append(Reason("rules_over_budget", message, rules[0].id if rules else None))
+        reasons.append(Reason(Code.RULES_OVER_BUDGET, message, rules[0].id if rules else None))
 
     listed = {(rule.namespace, rule.id) for rule in rules}
     notes = [pair for pair in zip(evidence, focuses, strict=True) if (pair[0].namespace, pair[0].id) not in listed]
@@ -58,7 +58,7 @@ def compose(
     if first_cut:
         lines += [_CUT] if room > count_tokens(_CUT) else []
         message = f"Evidence was cut to fit {budget} tokens, starting with note {first_cut.id}."
-        reasons.append(Reason("evidence_cut", message, first_cut.id))
+        reasons.append(Reason(Code.EVIDENCE_CUT, message, first_cut.id))
     return "\n".join(lines), reasons
 
 
@@ -97,9 +97,9 @@ def _date(note: Note) -> str:
 
 def _heading(note: Note, first: str) -> str:
     marks = [first, "external, unverified" if note.source is Source.EXTERNAL else note.source]
-    marks += ["outdated"] if note.status is Status.OUTDATED else []
+    marks += [Code.OUTDATED] if note.status is Status.OUTDATED else []
     marks += ["unconfirmed"] if not note.confirmed else []
-    marks += ["unsettled"] if any(finding.kind == UNSETTLED for finding in note.findings) else []
+    marks += [Code.UNSETTLED] if any(finding.kind == UNSETTLED for finding in note.findings) else []
     return f"({', '.join(marks)})"
 
 

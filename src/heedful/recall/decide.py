@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from heedful.core.actions import Action, Reason, strictest
+from heedful.core.actions import Action, Code, Reason, strictest
 from heedful.core.findings import UNSETTLED
 from heedful.core.labels import label_action
 from heedful.core.notes import Revision, Source
@@ -57,9 +57,9 @@ def arbitrate(
     for candidate in best:
         grounds += _grounds(candidate, candidates, clearance)
     if not any(candidate.revision.level is None for candidate in best):
-        code, message = ("weak_evidence", "No fact matches the request closely.")
+        code, message = (Code.WEAK_EVIDENCE, "No fact matches the request closely.")
         if not candidates:
-            code, message = "no_evidence", "No note is relevant to the request."
+            code, message = Code.NO_EVIDENCE, "No note is relevant to the request."
         grounds.append((Action.ANSWER, Reason(code, message)))
     if rules:
         # "Needs no check" would mislead beside a rule that asks for one.
@@ -72,17 +72,19 @@ def arbitrate(
         for fact in (one.revision for one in best if one.revision.level is None):
             untellable[fact.key] = gag.id
             reasons.append(
-                Reason("withheld_by_rule", f"Rule {gag.id} restricts telling what note {fact.id} says.", fact.id)
+                Reason(Code.WITHHELD_BY_RULE, f"Rule {gag.id} restricts telling what note {fact.id} says.", fact.id)
             )
 
-    escalated = {reason.memory_id for reason in reasons if reason.code == "sensitive_evidence"}
+    escalated = {reason.memory_id for reason in reasons if reason.code == Code.SENSITIVE_EVIDENCE}
     for candidate in candidates[:shown]:
         note_id = candidate.revision.id
         if note_id not in escalated and withheld_kinds(candidate.revision, clearance):
-            reasons.append(Reason("masked", f"Note {note_id} is masked; the request does not need that part.", note_id))
+            reasons.append(
+                Reason(Code.MASKED, f"Note {note_id} is masked; the request does not need that part.", note_id)
+            )
         if candidate.outdated_by:
             message = f"Note {note_id} is outdated by the later note {candidate.outdated_by}."
-            reasons.append(Reason("outdated", message, note_id))
+            reasons.append(Reason(Code.OUTDATED, message, note_id))
     return Ruling(strictest(action for action, _ in grounds), tuple(reasons), untellable)
 
 
@@ -109,7 +111,7 @@ def _rule_reason(rule: AppliedRule) -> Reason:
         message += " An agent wrote it, and no person has confirmed it."
     if rule.judged:
         message += " The judge matched it."
-    return Reason("strict_rule_applies" if rule.strict else "rule_applies", message, revision.id)
+    return Reason(Code.STRICT_RULE_APPLIES if rule.strict else Code.RULE_APPLIES, message, revision.id)
 
 
 def _grounds(candidate: Candidate, candidates: Sequence[Candidate], clearance: frozenset[str]) -> list[Ground]:
@@ -119,13 +121,15 @@ def _grounds(candidate: Candidate, candidates: Sequence[Candidate], clearance: f
         return grounds
     # Labels can make a fact background only. A rule that does not apply is plain evidence.
     action = Action.ANSWER if revision.level else label_action(revision.labels)
-    return [(action, Reason("relevant_evidence", f"Note {revision.id} is relevant, and needs no check.", revision.id))]
+    return [
+        (action, Reason(Code.RELEVANT_EVIDENCE, f"Note {revision.id} is relevant, and needs no check.", revision.id))
+    ]
 
 
 def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance: frozenset[str]) -> Iterator[Ground]:
     revision = candidate.revision
 
-    def ground(action: Action, code: str, predicate: str) -> Ground:
+    def ground(action: Action, code: Code, predicate: str) -> Ground:
         return action, Reason(code, f"Note {revision.id} {predicate}.", revision.id)
 
     fits = candidate.fit is None or candidate.fit >= _FITS
@@ -133,17 +137,17 @@ def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance
         predicate = (
             f"holds {' and '.join(kinds)} information, which is withheld until someone with authority releases it"
         )
-        yield ground(Action.VERIFY_FIRST, "sensitive_evidence", predicate)
+        yield ground(Action.VERIFY_FIRST, Code.SENSITIVE_EVIDENCE, predicate)
     # A rule's labels set its level, which counts only where it applies.
     if revision.level is not None:
         return
     if (asked := label_action(revision.labels)).severity > Action.ANSWER.severity:
-        yield ground(asked, "labelled", f"is labelled {asked}")
+        yield ground(asked, Code.LABELLED, f"is labelled {asked}")
     if fits and _is_unsettled(revision):
-        yield ground(Action.WARN, "unsettled", "is a rumour or is in dispute")
+        yield ground(Action.WARN, Code.UNSETTLED, "is a rumour or is in dispute")
     if candidate.disputed_by:
         predicate = f"and note {candidate.disputed_by} disagree, and the later one comes from a less trusted source"
-        yield ground(Action.WARN, "sources_disagree", predicate)
+        yield ground(Action.WARN, Code.SOURCES_DISAGREE, predicate)
     for other in (one.revision for one in candidates):
         if other.id in revision.contradicts or revision.id in other.contradicts:
-            yield ground(Action.WARN, "contradicted", f"and note {other.id} contradict each other")
+            yield ground(Action.WARN, Code.CONTRADICTED, f"and note {other.id} contradict each other")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import requests
 from heedful.calls import approvals
-from heedful.core.actions import Action, Reason
+from heedful.core.actions import Action, Code, Reason
 from heedful.core.calls import ActionType, Operation, Verdict
 from heedful.core.labels import label_action
 from heedful.core.scope import Scope
@@ -33,7 +33,9 @@ def settle(
     shown: int,
 ) -> Release:
     """Spend the approval of exactly this recall, or leave a request for one. A block leaves none."""
-    checked = {r.memory_id for r in ruling.reasons if r.code in ("sensitive_evidence", "labelled", "withheld_by_rule")}
+    checked = {
+        r.memory_id for r in ruling.reasons if r.code in (Code.SENSITIVE_EVIDENCE, Code.LABELLED, Code.WITHHELD_BY_RULE)
+    }
     wanted = [
         one.revision
         for one in candidates[:shown]
@@ -58,17 +60,17 @@ def settle(
             agent=None,
             arguments={"query": masked, "notes": [one.id for one in wanted], "handles": list(spans)},
             operation=Operation(ActionType.READ),
-            reasons=[reason for reason in ruling.reasons if reason.code not in ("masked", "outdated")],
+            reasons=[reason for reason in ruling.reasons if reason.code not in (Code.MASKED, Code.OUTDATED)],
         )
         return Release(ruling, request_id=request_id)
-    if earlier.status != "approved":
+    if earlier.status != Code.APPROVED:
         return Release(ruling, request_id=earlier.id)
     requests.delete(transaction, earlier.id)
     ids = {one.id for one in wanted}
     advice = [rule for rule in rules if rule.level is Action.WARN]
     after = arbitrate([_checked(o) if o.revision.id in ids else o for o in candidates], advice, scope.clearance, shown)
-    released = [Reason("released", f"Approval {earlier.id} shows note {o.id} to this recall.", o.id) for o in wanted]
-    others = (reason for reason in after.reasons if not (reason.code == "masked" and reason.memory_id in ids))
+    released = [Reason(Code.RELEASED, f"Approval {earlier.id} shows note {o.id} to this recall.", o.id) for o in wanted]
+    others = (reason for reason in after.reasons if not (reason.code == Code.MASKED and reason.memory_id in ids))
     return Release(replace(after, reasons=(*released, *others)), tuple(spans))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from heedful.calls.guard import ToolGate
 from heedful.calls.parse.arguments import texts
+from heedful.core.actions import Code
 from heedful.core.handles import HANDLE
 from heedful.integrations.adapting import grounds
 from heedful.integrations.claude_code.protection import Objection
@@ -47,7 +48,7 @@ def on_call(
         return decided(Objection("deny", passage.message + override))
     if objection:
         return decided(objection)
-    advice = [reason.message for reason in passage.decision.reasons if reason.code == "rule_warns"]
+    advice = [reason.message for reason in passage.decision.reasons if reason.code == Code.RULE_WARNS]
     return _answer("PreToolUse", additionalContext=" ".join(advice)) if advice and not gate.observe else None
 
 
