@@ -14,7 +14,7 @@ from heedful.core.errors import InputError
 
 
 def operation(tool, arguments, description=None, **declared):
-    return read_call(Call(tool, checked(arguments), description, parse_declaration(tool, declared)))[0]
+    return read_call(Call(tool, checked(arguments), description, parse_declaration(tool, declared))).operation
 
 
 def json_lines(path):
@@ -115,7 +115,8 @@ def test_the_command_decides_for_a_shell(command, action_type):
 
 
 def test_a_script_is_read_step_by_step():
-    found, steps = read_call(Call("bash", {"command": "cd app && git push -f origin main | tail"}))
+    parsed = read_call(Call("bash", {"command": "cd app && git push -f origin main | tail"}))
+    found, steps = parsed.operation, tuple(step.text for step in parsed.commands)
     assert found.resources == ("git push -f origin main",)
     assert "git push --force origin main" in steps
     assert operation("shell", {"command": ["bash", "-lc", "rm a"]}).resources == ("rm a",)

@@ -156,6 +156,6 @@ def test_a_rule_that_asks_only_for_a_grant(text, verdict):
     ],
 )
 def test_patterns(pattern, arguments, allows, forbids):
-    attempt = Attempt("send", None, read_call(Call("send", arguments))[0], NOW)
+    attempt = Attempt("send", None, read_call(Call("send", arguments)).operation, NOW)
     assert (not list(differences(Grant("g", **pattern), attempt))) is allows
     assert blocks(Grant("g", Verdict.BLOCK, **pattern), attempt) is forbids

@@ -125,7 +125,8 @@ def _resolved(call: Call, spans: Sequence[Span]) -> Call:
 
 
 def _operation(scope: Scope, call: Call) -> tuple[Operation, tuple[str, ...]]:
-    return read_call(call, reads_need_grants=scope.parts.settings.acting.reads_need_grants)
+    parsed = read_call(call, reads_need_grants=scope.parts.settings.acting.reads_need_grants)
+    return parsed.operation, tuple(step.text for step in parsed.commands)
 
 
 def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:

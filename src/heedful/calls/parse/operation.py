@@ -11,6 +11,7 @@ from heedful.calls.parse.amounts import holds_amount, total_of
 from heedful.calls.parse.arguments import Leaf, checked, leaves, words
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
 from heedful.calls.parse.declarations import parse_action_type, pick
+from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.calls.parse.read_only import action_of_tool, name_words, only_runs, sends
 from heedful.calls.parse.recipients import Recipients, plain_resource
 from heedful.calls.parse.shell import read_shell
@@ -51,6 +52,7 @@ class Call:
     """The tool's word for itself, where the host trusts it."""
     given: dict[str, Any] = field(default_factory=dict)
     """The fields of the operation that the host knows."""
+    cwd: str | None = None
 
 
 def checked_operation(operation: object) -> dict[str, Any]:
@@ -69,8 +71,7 @@ def checked_operation(operation: object) -> dict[str, Any]:
     return given
 
 
-def read_call(call: Call, *, reads_need_grants: bool = False) -> tuple[Operation, tuple[str, ...]]:
-    """The call's operation and, if it is a shell script, its steps."""
+def read_call(call: Call, *, reads_need_grants: bool = False) -> ParsedCall:
     found = list(leaves(call.arguments))
     effects = Effects()
     action_type, commanded = _action_type(call, found, effects)
@@ -116,7 +117,10 @@ def read_call(call: Call, *, reads_need_grants: bool = False) -> tuple[Operation
         urls=tuple(dict.fromkeys(recipients.urls)),
         incidental=tuple(dict.fromkeys(incidental + effects.reads + effects.incidental)),
     )
-    return operation, tuple(dict.fromkeys(effects.steps))
+    steps = tuple(Step(w[0], tuple(w[1:]), text=s) for w, s in zip(effects.commands, effects.steps, strict=False))
+    keys = tuple(key for key in call.arguments if key in _SHELL_KEYS and steps)
+    understood = not effects.unreadable
+    return ParsedCall(call.tool, call.arguments, operation, steps or (Step(),), keys, (), understood, call.cwd)
 
 
 def _pick(name: str, origin: Origin | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:

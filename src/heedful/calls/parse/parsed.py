@@ -1,0 +1,75 @@
+"""What a call does: the one reading of it that grants, triggers and guesses all share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from heedful.core.calls import Operation
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that a call does: a command of a script, or the whole of a call that runs none."""
+
+    program: str = ""
+    """Without its folder. Empty unless this is a command."""
+    words: tuple[str, ...] = ()
+    """The subcommands and operands, in order."""
+    flags: frozenset[str] = frozenset()
+    """Each flag under all of its spellings, such as -f and --force."""
+    runners: tuple[str, ...] = ()
+    """What it was unwrapped from, the outermost first, such as "sudo" and "uv run"."""
+    text: str = ""
+    """The command as a shell would take it."""
+    cwd: str | None = None
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+    effects: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedCall:
+    tool: str
+    arguments: Mapping[str, Any] = field(repr=False)
+    operation: Operation = field(repr=False)
+    steps: tuple[Step, ...] = field(default=(), repr=False)
+    script_keys: tuple[str, ...] = ()
+    """The arguments that hold the commands."""
+    content_keys: tuple[str, ...] = ()
+    """The arguments that hold what is written to a file, or the model's own account of the call. They do nothing."""
+    understood: bool = True
+    """False if part of a script could not be parsed, so that it may do more than its steps say."""
+    cwd: str | None = None
+
+    @property
+    def commands(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.program)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return _joined(step.reads for step in self.steps)
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return _joined(step.writes for step in self.steps)
+
+    @property
+    def deletes(self) -> tuple[str, ...]:
+        return _joined(step.deletes for step in self.steps)
+
+    @property
+    def effects(self) -> tuple[str, ...]:
+        return _joined(sorted(step.effects) for step in self.steps)
+
+    def only(self, steps: Sequence[Step]) -> "ParsedCall":
+        """The call as it would be with just these of its steps."""
+        if len(steps) == len(self.steps):
+            return self
+        script = " && ".join(step.text for step in steps)
+        arguments = {**self.arguments, **dict.fromkeys(self.script_keys, script)}
+        return replace(self, arguments=arguments, steps=tuple(steps))
+
+
+def _joined(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one for group in groups for one in group))
