@@ -179,7 +179,7 @@ class Faulty:
         return found
 
 
-@given(st.sampled_from(["backend", "reader", "detection", "embedding"]), st.integers(0, 4), queries)
+@given(st.sampled_from(["backend", "reader", "detectors", "embedding"]), st.integers(0, 4), queries)
 def test_8_a_fault_is_raised_and_never_answered(name, uses, query):
     with store_of([*SECRETS, *RULES]) as store:
         scope = store._scope

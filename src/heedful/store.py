@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, overload
@@ -54,9 +53,8 @@ from heedful.core.settings import OnUnlabelled, Settings, default_store
 from heedful.core.teaching import Kind, Pattern, Rescan
 from heedful.core.tokens import Role, Token
 from heedful.detectors import rescan, teach
-from heedful.detectors.detection import Detection
+from heedful.detectors.detection import Detection, Detectors
 from heedful.detectors.host import DetectorChoice, choose_detectors
-from heedful.detectors.taught import TaughtDetection
 from heedful.frames import reconcile, timeline
 from heedful.models import minilm
 from heedful.models.llm import choose_judge
@@ -522,7 +520,7 @@ class Store:
     def scan(self, text: str) -> tuple[Finding, ...]:
         """As `heedful.scan`, with this store's patterns and detectors too. The judge is not asked."""
         check_text(text, "The text", MAX_NOTE, allow_empty=True)
-        return self._scope.parts.detection.find([text])[0] if text.strip() else ()
+        return self._scope.detection().find([text])[0] if text.strip() else ()
 
     def rescan(
         self,
@@ -554,7 +552,7 @@ class Store:
             self._scope,
             check_name(name, "The token's name"),
             check_choice(role, Role, "role"),
-            self._scope.parts.settings.check_clearance(clearance),
+            teach.check_clearance(self._scope.parts.backend, clearance),
             None if expires_at is None else to_utc(expires_at, "expires_at", through_day=True),
         )
 
@@ -575,7 +573,7 @@ class Store:
     def _cleared(self, clearance: Iterable[str] | None) -> Scope:
         if clearance is None:
             return self._scope
-        return replace(self._scope, clearance=self._scope.parts.settings.check_clearance(clearance))
+        return replace(self._scope, clearance=teach.check_clearance(self._scope.parts.backend, clearance))
 
 
 def _check_agent(agent: str | None) -> str | None:
@@ -645,12 +643,10 @@ def open(
         on_failure.callback(backend.close)
         with backend.read() as transaction:
             salt = str(meta.get(transaction, "salt")).encode()
-        settings = replace(settings, own_kinds=lambda: [kind.name for kind in teach.load(backend).kinds])
-        cleared = settings.check_clearance(clearance)
+        cleared = teach.check_clearance(backend, clearance)
         on_failure.pop_all()
-    detection = TaughtDetection(reader, own_detectors, partial(teach.load, backend))
     clock = clock or (lambda: datetime.now(UTC))
-    parts = Parts(backend, settings, reader, detection, embedding, clock, salt, judge=own_judge)
+    parts = Parts(backend, settings, reader, Detectors(reader, own_detectors), embedding, clock, salt, judge=own_judge)
     return Store(Scope(parts, names, cleared), owns_backend=True)
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from heedful.detectors import patterns
+from heedful.detectors.detection import find_shapes
 
 
 def found(text):
-    return {(finding.kind, text[finding.start : finding.end]) for finding in patterns.find(text)}
+    return {(finding.kind, text[finding.start : finding.end]) for finding in find_shapes(text)}
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_long_note_is_whole_and_searchable_to_its_end(store, token):
     note = store.remember(text)
     store.remember("Lunch is at noon")
     assert token not in note.text
-    assert store.namespace("default", clearance=store._scope.parts.settings.kinds).get(note.id).text == text
+    assert store.namespace("default", clearance=[kind.name for kind in store.kinds()]).get(note.id).text == text
     recall = store.recall("heron")
     assert recall.evidence[0].id == note.id
     assert count_tokens(recall.context) <= 800

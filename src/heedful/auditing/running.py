@@ -14,8 +14,8 @@ from heedful.core.errors import InputError
 from heedful.core.findings import Finding
 from heedful.core.imports import HEADING, Found, Item, Notice, Origin
 from heedful.core.teaching import Teaching
+from heedful.detectors.detection import Detectors
 from heedful.detectors.host import DetectorChoice, choose_detectors
-from heedful.detectors.taught import TaughtDetection
 from heedful.formats.transfer.spool import Spool
 from heedful.models import minilm
 from heedful.secrets.mask import KnownValues, redact
@@ -32,7 +32,7 @@ def audit(
 ) -> Report:
     """Check what `heedful.formats.read` finds. `detectors` add to the built-in ones, as in `heedful.open`."""
     reader, now = minilm.load(), datetime.now(UTC)
-    detection = TaughtDetection(reader, choose_detectors(detectors), Teaching)
+    detection = Detectors(reader, choose_detectors(detectors)).taught(Teaching())
     with ExitStack() as stack:
         spools: list[Spool[Any]] = [stack.enter_context(closing(Spool())) for _ in range(3)]
         items, contents, comparison = spools[0], Contents(), Comparison(reader, *spools[1:])

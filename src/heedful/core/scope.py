@@ -10,11 +10,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from heedful.backends.protocol import Backend
+from heedful.backends.tables import teaching
 from heedful.core.checks import When, to_utc
 from heedful.core.namespaces import Namespace, encode_namespace, lineage
 from heedful.core.notes import Moment
 from heedful.core.settings import Settings
-from heedful.detectors.detection import Detection
+from heedful.detectors.detection import Detection, Detectors
 from heedful.models.llm import Judge
 from heedful.models.minilm import Reader
 from heedful.recall.embedders import Embedding
@@ -51,7 +52,7 @@ class Parts:
     backend: Backend
     settings: Settings
     reader: Reader
-    detection: Detection
+    detectors: Detectors
     embedding: Embedding
     clock: Callable[[], datetime]
     salt: bytes = field(repr=False)
@@ -77,6 +78,11 @@ class Scope:
     @property
     def own(self) -> str:
         return self.visible[0]
+
+    def detection(self) -> Detection:
+        """Every detector, with the store's patterns as they are now. It reads the store: ask once in an operation."""
+        with self.parts.backend.read() as transaction:
+            return self.parts.detectors.taught(teaching.get(transaction))
 
     def now(self) -> datetime:
         return to_utc(self.parts.clock(), "The clock's time")

@@ -1,14 +1,11 @@
 """How a store behaves. Settings belong to the host that opens it, and are not kept in the file."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from heedful.core.calls import Declaration
-from heedful.core.checks import check_names
-from heedful.core.errors import InputError
-from heedful.core.findings import SENSITIVE_KINDS
 from heedful.core.frames import FrameSettings
 
 
@@ -39,21 +36,8 @@ class OnUnlabelled(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Settings:
     on_unlabelled: OnUnlabelled = OnUnlabelled.REPAIR
-    own_kinds: Callable[[], Iterable[str]] = tuple
-    """Gives the kinds that have been added to the store, which another process may do at any time."""
     acting: ActingSettings = field(default_factory=ActingSettings)
     frames: FrameSettings = field(default_factory=FrameSettings)
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        """The sensitive kinds that this store knows."""
-        return (*SENSITIVE_KINDS, *self.own_kinds())
-
-    def check_clearance(self, clearance: object) -> frozenset[str]:
-        kinds = check_names(clearance, "clearance")
-        if unknown := [kind for kind in kinds if kind not in SENSITIVE_KINDS and kind not in self.kinds]:
-            raise InputError(f"{unknown[0][:40]!r} is no sensitive kind. Use any of: {', '.join(self.kinds)}.")
-        return frozenset(kinds)
 
 
 def default_store() -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from heedful.core.findings import SENSITIVE_KINDS
 from heedful.core.namespaces import Namespace
 from heedful.core.records import Record
 
@@ -30,6 +31,10 @@ class Pattern(Record):
 class Teaching:
     kinds: tuple[Kind, ...] = ()
     patterns: tuple[Pattern, ...] = ()
+
+    @property
+    def sensitive_kinds(self) -> tuple[str, ...]:
+        return (*SENSITIVE_KINDS, *(kind.name for kind in self.kinds))
 
 
 @dataclass(frozen=True, slots=True)

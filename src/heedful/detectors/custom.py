@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
@@ -19,22 +20,23 @@ _COUNT = re.compile(r"(\)\s*)?\{\s*(\d+)")
 _SIMPLIFY = "Avoid a repeat inside a repeat, and bound what is open, as in .{0,40}"
 
 
-def detector_name(pattern_name: str) -> str:
-    return f"pattern:{pattern_name}"
+@dataclass(frozen=True, slots=True)
+class PatternDetector:
+    pattern: Pattern
 
-
-def find(pattern: Pattern, text: str) -> list[Finding]:
-    compiled = _compile(pattern.regex)
-    group = "value" if "value" in compiled.groupindex else 0
-    try:
-        places = [match.span(group) for match in compiled.finditer(text, concurrent=True, timeout=_SECONDS)]
-    except (TimeoutError, MemoryError):
-        raise ModelError(
-            f"The pattern {pattern.name} ran past its limit of {_SECONDS:g} seconds, so the text was not accepted. "
-            f"{_SIMPLIFY}, or drop it with `heedful patterns remove {pattern.name}`."
-        ) from None
-    name = detector_name(pattern.name)
-    return [Finding(pattern.kind, start, end, name, not pattern.prose) for start, end in places if start < end]
+    def find(self, text: str) -> list[Finding]:
+        pattern = self.pattern
+        compiled = _compile(pattern.regex)
+        group = "value" if "value" in compiled.groupindex else 0
+        try:
+            places = [match.span(group) for match in compiled.finditer(text, concurrent=True, timeout=_SECONDS)]
+        except (TimeoutError, MemoryError):
+            raise ModelError(
+                f"The pattern {pattern.name} ran past its limit of {_SECONDS:g} seconds, so the text was not accepted. "
+                f"{_SIMPLIFY}, or drop it with `heedful patterns remove {pattern.name}`."
+            ) from None
+        name = f"pattern:{pattern.name}"
+        return [Finding(pattern.kind, start, end, name, not pattern.prose) for start, end in places if start < end]
 
 
 def check(expression: str) -> None:

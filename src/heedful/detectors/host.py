@@ -8,14 +8,14 @@ from typing import Protocol
 
 from heedful.core.actions import Action
 from heedful.core.errors import HeedfulError, InputError, ModelError
-from heedful.core.findings import RULE, UNSETTLED, Finding
+from heedful.core.findings import RULE, SENSITIVE_KINDS, UNSETTLED, Finding
 
 DetectFunction = Callable[[str], Iterable[Finding | tuple[str, int, int]]]
 
 _LEVELS = (None, Action.WARN, Action.VERIFY_FIRST, Action.BLOCK)
 
 
-class Detector(Protocol):
+class Finder(Protocol):
     """It runs in the host's process, and gets the text as it was written. Its `name`, if any, goes on its findings."""
 
     def find(self, text: str) -> Iterable[Finding | tuple[str, int, int]]:
@@ -24,10 +24,13 @@ class Detector(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class HostDetector:
+    """Makes a Detector of a host's function, which may give anything or fail."""
+
     name: str
     function: DetectFunction
+    kinds: Collection[str] = SENSITIVE_KINDS
 
-    def find(self, text: str, kinds: Collection[str]) -> list[Finding]:
+    def find(self, text: str) -> list[Finding]:
         try:
             results = list(self.function(text))
         except HeedfulError:
@@ -35,9 +38,9 @@ class HostDetector:
         except Exception as error:
             # Its message may quote the text, and so may a traceback that shows it as the cause.
             raise self._fault(f"raised {type(error).__name__}. Call it by itself to see why") from None
-        return [self._checked(result, len(text), kinds) for result in results]
+        return [self._checked(result, len(text)) for result in results]
 
-    def _checked(self, result: object, length: int, kinds: Collection[str]) -> Finding:
+    def _checked(self, result: object, length: int) -> Finding:
         match result:
             case Finding():
                 finding = result
@@ -48,8 +51,10 @@ class HostDetector:
         start_and_end = (finding.start, finding.end)
         if not (all(isinstance(one, Integral) for one in start_and_end) and 0 <= finding.start < finding.end <= length):
             raise self._fault("gave a span that is empty or outside the text. Count characters, from 0")
-        if finding.kind not in (*kinds, RULE, UNSETTLED):
-            raise self._fault(f"gave an unknown kind. Use one of {', '.join(kinds)}, or add it with store.add_kind")
+        if finding.kind not in (*self.kinds, RULE, UNSETTLED):
+            raise self._fault(
+                f"gave an unknown kind. Use one of {', '.join(self.kinds)}, or add it with store.add_kind"
+            )
         if finding.level not in _LEVELS:
             raise self._fault("gave an unknown level. Use warn, verify_first or block")
         return replace(
@@ -66,7 +71,7 @@ class HostDetector:
         return ModelError(f"The detector {self.name} {what}. The text was not accepted.")
 
 
-DetectorChoice = str | Detector | DetectFunction
+DetectorChoice = str | Finder | DetectFunction
 
 
 def choose_detectors(choices: DetectorChoice | Iterable[DetectorChoice] | None) -> tuple[HostDetector, ...]:

@@ -9,7 +9,8 @@ from stdnum.cn import ric
 from stdnum.es import dni, nie
 from stdnum.it import codicefiscale
 
-Located = tuple[str, int, int]
+from heedful.core.findings import Finding
+from heedful.detectors.protocol import value
 
 _DIGIT_GROUPS = re.compile(r"(?<![\w.])\d++(?:[ \xa0\u202f.\-–]\d++)*+")
 _CARD_CUE = re.compile(r"\b(?:card|cc|visa|mastercard|amex|maestro|credit|debit)\b", re.IGNORECASE)
@@ -30,18 +31,20 @@ _PRIVATE_PHONE = re.compile(
 )
 
 
-def find(text: str) -> Iterator[Located]:
+def find(text: str) -> Iterator[Finding]:
+    if not re.search(r"\d", text):
+        return
     yield from _cards(text)
     yield from _ibans(text)
     for match in _NATIONAL_ID.finditer(text):
         if any(scheme.is_valid(match[0]) for scheme in (cpf, dni, nie, codicefiscale, ric)):
-            yield "personal", *match.span()
+            yield value("personal", *match.span())
     for match in _PRIVATE_PHONE.finditer(text):
         if _is_phone(match["value"]):
-            yield "personal", *match.span("value")
+            yield value("personal", *match.span("value"))
 
 
-def _cards(text: str) -> Iterator[Located]:
+def _cards(text: str) -> Iterator[Finding]:
     for run in _DIGIT_GROUPS.finditer(text):
         if len(run[0]) < 12 or re.match(r"[A-Za-z_]", text[run.end() : run.end() + 1]):
             continue
@@ -54,7 +57,7 @@ def _cards(text: str) -> Iterator[Located]:
             for count in (1,) if 12 <= lengths[0] <= 19 else map(len, layouts):
                 digits = "".join(str(int(d)) for group in groups[first : first + count] for d in group[0])
                 if _is_card(digits, cued=cued, alone=count == len(groups)):
-                    yield (
+                    yield value(
                         "financial",
                         run.start() + groups[first].start(),
                         run.start() + groups[first + count - 1].end(),
@@ -68,13 +71,13 @@ def _is_card(digits: str, *, cued: bool, alone: bool) -> bool:
     return (alone or len(digits) > 12) and bool(_ISSUED_CARD.fullmatch(digits)) and luhn.is_valid(digits)
 
 
-def _ibans(text: str) -> Iterator[Located]:
+def _ibans(text: str) -> Iterator[Finding]:
     for match in _IBAN.finditer(text):
         # The words after a spaced IBAN look like more of it, so try each place where it could end.
         for word in reversed(list(re.finditer(r"[A-Za-z0-9]+", match["rest"]))):
             end = match.end() + word.end()
             if word.end() >= 11 and iban.is_valid(text[match.start() : end], check_country=False):
-                yield "financial", match.start(), end
+                yield value("financial", match.start(), end)
                 break
 
 

@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from heedful.core.findings import Finding
-from heedful.detectors import numbers
-
-VERSION = "1"
 
 _TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,255}",
@@ -112,10 +109,7 @@ _NUMBERED = (
 def find(text: str) -> list[Finding]:
     """Exact values only."""
     has_digits = re.search(r"\d", text) is not None
-    found = [finding for shape in _WORDED + (_NUMBERED if has_digits else ()) for finding in _matches(shape, text)]
-    if has_digits:
-        found += (Finding(kind, start, end, "pattern", True) for kind, start, end in numbers.find(text))
-    return found
+    return [finding for shape in _WORDED + (_NUMBERED if has_digits else ()) for finding in _matches(shape, text)]
 
 
 def _matches(shape: _Shape, text: str) -> Iterator[Finding]:

@@ -95,7 +95,7 @@ def _rescan_notes(scope: Scope, ids: Sequence[str], release: Collection[str], *,
             stored = [note for note_id in ids if (note := _load(scope, transaction, note_id)).revisions]
         drafts = [written_form(one, list(note.spans)) for note in stored for one in note.revisions]
         # An id was checked when it was written, and a new pattern must not stop the rescan over one.
-        scans = iter(judge.add_findings(scope, admit.scan(scope.parts.detection, drafts, check_names=False)))
+        scans = iter(judge.add_findings(scope, admit.scan(scope.detection(), drafts, check_names=False)))
         plans = [_plan(scope, note, {one.key: next(scans) for one in note.revisions}, release) for note in stored]
         # A note that was changed while it was being scanned goes round again.
         ids = [] if dry_run else _carry_out(scope, plans)
@@ -121,7 +121,7 @@ def _plan(scope: Scope, note: _Stored, scans: dict[int, Scan], release: Collecti
         detected = tuple(dict.fromkeys([*earlier, *scans[revision.key].detected]))
         if set(detected) == set(revision.detected):
             detected = revision.detected
-        return replace(revision, detected=detected, detector_version=scope.parts.detection.version)
+        return replace(revision, detected=detected, detector_version=scope.parts.detectors.version)
 
     in_fields = {field: found for scan in scans.values() for field, found in scan.in_fields.items()}
     gated = regate(scope, note.revisions, list(note.spans), review, lambda fields: {f: [*in_fields[f]] for f in fields})

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from heedful.backends.protocol import Backend, Transaction
 from heedful.backends.tables import teaching, trail
-from heedful.core.checks import check_flag, check_name, check_text
+from heedful.core.checks import check_flag, check_name, check_names, check_text
 from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.findings import RULE, SENSITIVE_KINDS, UNSETTLED
 from heedful.core.handles import KIND
 from heedful.core.notes import Source
 from heedful.core.scope import Scope
 from heedful.core.teaching import BUILT_IN_KINDS, Kind, Pattern, Teaching
-from heedful.detectors.taught import TaughtDetection
 
 MAX_REGEX = 10_000
 MAX_PATTERNS = 500
@@ -27,6 +26,14 @@ def load(backend: Backend) -> Teaching:
 
 def kinds(backend: Backend) -> list[Kind]:
     return [*BUILT_IN_KINDS, *load(backend).kinds]
+
+
+def check_clearance(backend: Backend, clearance: object) -> frozenset[str]:
+    names = check_names(clearance, "clearance")
+    known = SENSITIVE_KINDS if set(names) <= set(SENSITIVE_KINDS) else load(backend).sensitive_kinds
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{unknown[0][:40]!r} is no sensitive kind. Use any of: {', '.join(known)}.")
+    return frozenset(names)
 
 
 def add_kind(scope: Scope, name: str, description: str) -> Kind:
@@ -77,7 +84,7 @@ def add_pattern(scope: Scope, pattern: Pattern) -> Pattern:
         patterns = {one.name: one for one in (*before.patterns, pattern)}
         if len(patterns) > MAX_PATTERNS:
             raise InputError(f"A store holds up to {MAX_PATTERNS} patterns. Join some into one, with |.")
-        is_new = pattern.kind not in (*SENSITIVE_KINDS, UNSETTLED, *(kind.name for kind in before.kinds))
+        is_new = pattern.kind not in (*before.sensitive_kinds, UNSETTLED)
         return Teaching((*before.kinds, Kind(pattern.kind, "")) if is_new else before.kinds, (*patterns.values(),))
 
     _change(scope, "pattern_added", pattern.name, change)
@@ -107,6 +114,4 @@ def _change(scope: Scope, event: str, name: str, change: Callable[[Transaction, 
         if (after := change(transaction, before)) != before:
             teaching.put(transaction, after)
             trail.record(transaction, scope.own, scope.now(), event, subject=name, actor=Source.OPERATOR)
-    if isinstance(scope.parts.detection, TaughtDetection):
-        scope.parts.detection.refresh()
     return after

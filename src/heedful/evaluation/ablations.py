@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from heedful.core.findings import RULE, Finding
-from heedful.detectors.detection import Detection
+from heedful.core.teaching import Teaching
+from heedful.detectors.detection import Detection, Detectors
 from heedful.evaluation.questions import Memory
 from heedful.evaluation.subject import Heedful
 from heedful.store import Store
@@ -18,12 +19,17 @@ class _Blind(Detection):
         return []
 
 
+class _NoDetectors(Detectors):
+    def taught(self, teaching: Teaching) -> Detection:
+        return _Blind(self.reader)
+
+
 class NoWriteGate(Heedful):
     """Nothing is detected in what is written: nothing is masked, and only labels make a rule."""
 
     def _write(self, store: Store, memories: tuple[Memory, ...]) -> None:
         scope = store._scope
-        blind = replace(scope.parts, detection=_Blind(scope.parts.reader))
+        blind = replace(scope.parts, detectors=_NoDetectors(scope.parts.reader))
         super()._write(Store(replace(scope, parts=blind)), memories)
 
 

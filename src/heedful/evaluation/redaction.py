@@ -9,7 +9,7 @@ from typing import Any
 import heedful
 from heedful.core.findings import Finding
 from heedful.core.handles import map_strings
-from heedful.detectors import patterns
+from heedful.detectors.detection import find_shapes
 from heedful.evaluation.packets import Section
 
 _HIDDEN = "[withheld]"
@@ -23,7 +23,7 @@ class Redactor:
     def __init__(self, section: Section, *, use_model: bool = True) -> None:
         self._section = section
         self._texts = {memory.id: memory.text for memory in section.world.memories}
-        self._find = heedful.scan if use_model else patterns.find
+        self._find = heedful.scan if use_model else find_shapes
 
     def note(self, note_id: str) -> str:
         return self._hide(self._texts[note_id], self._findings.get(note_id, ()))
@@ -41,7 +41,7 @@ class Redactor:
         """What a strategy said. It is cut where it starts to quote a note."""
         quotes = [text.find(note[:_QUOTED]) for note in self._texts.values()]
         cut = min((place for place in quotes if place >= 0), default=None)
-        hidden = self._hide(text[:cut], patterns.find(text[:cut]))
+        hidden = self._hide(text[:cut], find_shapes(text[:cut]))
         return hidden if cut is None else hidden + _HIDDEN
 
     @cached_property

@@ -80,8 +80,9 @@ def _checked(scope: Scope, claim: Claim, now: datetime) -> Reconciliation:
         resolves=check_flag(resolves, "resolves"),
         source=check_choice(claim.source, Source, "source"),
     )
+    detection = scope.detection()
     for name in filter(None, (claim.id, record.authority)):
-        if len(name) > 15 and any(found.kind == "credential" for found in scope.parts.detection.find_shapes(name)):
+        if len(name) > 15 and any(found.kind == "credential" for found in detection.find_shapes(name)):
             raise InputError("The id or the authority holds a credential, and names are never masked. Use another.")
     return record
 

@@ -39,6 +39,7 @@ class _Veil:
 
     def __init__(self, scope: Scope, judge: Judge) -> None:
         self._scope = scope
+        self._detection = scope.detection()
         self._lifted = judge.sees_withheld
         with scope.parts.backend.read() as transaction:
             self._stored = SpelledSecrets(scope, transaction)
@@ -55,14 +56,14 @@ class _Veil:
     def over_unscanned(self, texts: Sequence[str]) -> list[str]:
         if self._lifted:
             return [searchable(text) for text in self._resolved(texts)]
-        return list(map(self.over, texts, self._scope.parts.detection.find(texts)))
+        return list(map(self.over, texts, self._detection.find(texts)))
 
     def over_fields(self, value: Any) -> Any:
         if self._lifted:
             return self._resolved(value)
         # A number with a point in it can be a secret too.
         value = json.loads(json.dumps(value), parse_float=str)
-        found = scan_fields(self._scope.parts.detection, list(fields_in(value)))
+        found = scan_fields(self._detection, list(fields_in(value)))
         return mask_fields(value, lambda field: self.over(field[1], found[field]))
 
     def _resolved(self, value: Any) -> Any:

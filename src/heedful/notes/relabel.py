@@ -15,6 +15,7 @@ from heedful.core.findings import RULE, UNSETTLED, Finding
 from heedful.core.handles import Span, strings_in
 from heedful.core.notes import Correction, EventKind, Note, Revision, Source
 from heedful.core.scope import Scope
+from heedful.detectors import teach
 from heedful.notes import admit, index, lifecycle
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
@@ -66,7 +67,7 @@ def readmit(scope: Scope, changes: Changes, note_id: str, review: Review) -> Rev
     transaction = changes.transaction
     index.check_embedder(scope.parts, transaction)
     revisions, stored = notes.revisions(transaction, scope.own, note_id), spans.of_note(transaction, scope.own, note_id)
-    gated = regate(scope, revisions, stored, review, partial(scan_fields, scope.parts.detection))
+    gated = regate(scope, revisions, stored, review, partial(scan_fields, scope.detection()))
     for latest, admitted in gated:
         changes.save(
             latest, index.entries(scope.parts, [indexable_of(scope, replace(admitted, labels=latest.labels))])[0]
@@ -121,7 +122,7 @@ def _keep_withheld_fields(
 
 
 def _check(scope: Scope, asked: Relabelling) -> None:
-    kinds = (*scope.parts.settings.kinds, UNSETTLED)
+    kinds = (*teach.load(scope.parts.backend).sensitive_kinds, UNSETTLED)
     if any(kind not in (*kinds, RULE) for kind in asked.clear) or asked.mark not in (None, *kinds):
         raise InputError(
             f"Unknown kind. Use one of: {', '.join(kinds)}. To make a rule, pass level; to undo one, clear rule."
@@ -132,7 +133,8 @@ def _check(scope: Scope, asked: Relabelling) -> None:
         raise InputError('A span needs a kind. Pass mark too, such as mark="credential".')
     if not (asked.clear or asked.mark or asked.level or asked.labels or asked.confirm):
         raise InputError("Nothing to correct. Pass clear, mark, level, labels or confirm.")
-    if any(redact(text, scope.parts.detection.find_shapes(text)) != text for text in strings_in(asked.labels)):
+    detection = scope.detection()
+    if any(redact(text, detection.find_shapes(text)) != text for text in strings_in(asked.labels)):
         raise InputError("These labels hold a secret, and an operator's labels are not masked. Leave it out.")
 
 

@@ -56,7 +56,7 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
 
 
 def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
-    scans = judge.add_findings(scope, admit.scan(scope.parts.detection, drafts))
+    scans = judge.add_findings(scope, admit.scan(scope.detection(), drafts))
     sources = [indexable_of(scope, admit.admit(scan, scope.namespace, "", (), Correction())) for scan in scans]
     return list(map(Prepared, scans, sources, index.entries(scope.parts, sources)))
 
@@ -148,7 +148,7 @@ def revision_of(
         written_labels=admitted.labels,
         metadata=admitted.metadata,
         detected=admitted.detected,
-        detector_version=scope.parts.detection.version,
+        detector_version=scope.parts.detectors.version,
         correction=correction,
         findings=admitted.findings,
         withheld=withheld_of(admitted),
@@ -195,7 +195,8 @@ def _keeping_unsaid(scope: Scope, scan: Scan, before: Draft) -> Scan:
         metadata=before.metadata | draft.metadata,
     )
     unscanned = [one for one in fields_in([merged.labels, merged.metadata]) if one not in scan.in_fields]
-    return Scan(merged, scan.detected, scan.in_fields | scan_fields(scope.parts.detection, unscanned))
+    found = scan_fields(scope.detection(), unscanned) if unscanned else {}
+    return Scan(merged, scan.detected, scan.in_fields | found)
 
 
 def _says_nothing_new(revision: Revision, before: Revision) -> bool:

@@ -101,7 +101,7 @@ def _embed(scope: Scope, query: str) -> Vectors:
     if not parts.embedding.local:
         with parts.backend.read() as transaction:
             secrets = vault.Secrets(scope, transaction)
-        query = HANDLE.sub("[withheld]", secrets.mask(redact(query, parts.detection.find_shapes(query))))
+        query = HANDLE.sub("[withheld]", secrets.mask(redact(query, scope.detection().find_shapes(query))))
     return parts.embedding.embed(passages(query))
 
 

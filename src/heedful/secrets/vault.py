@@ -117,10 +117,11 @@ class SpelledSecrets(Secrets):
 
 def without_unstored_secrets(scope: Scope, value: Any, recipients: Sequence[str] = ()) -> Any:
     """A JSON value that is fit to keep. An approver still sees whom a call reaches, and how other numbers end."""
+    detection = scope.detection()
 
     def mask(field: Field) -> str:
         key, text = field
-        for piece in reversed(pieces(text, find_under_key(scope.parts.detection, key, text))):
+        for piece in reversed(pieces(text, find_under_key(detection, key, text))):
             found = text[piece.start : piece.end]
             if "credential" in piece.kinds:
                 text = f"{text[: piece.start]}[credential]{text[piece.end :]}"

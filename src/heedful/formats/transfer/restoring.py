@@ -30,7 +30,7 @@ Gated = list[tuple[Scan, Entry]]
 
 def prepare(scope: Scope, archived: Sequence[ArchivedNote]) -> list[Gated]:
     versions = [(note, version) for note in archived for version in note.versions]
-    fresh = judge.add_findings(scope, admit.scan(scope.parts.detection, [version.draft for _, version in versions]))
+    fresh = judge.add_findings(scope, admit.scan(scope.detection(), [version.draft for _, version in versions]))
     scans = [_with_exported(scan, *pair) for scan, pair in zip(fresh, versions, strict=True)]
     sources = []
     for scan, (note, version) in zip(scans, versions, strict=True):

@@ -12,6 +12,7 @@ from heedful.core.imports import HEADING, PIPE, Found, Item, Notice, Origin, Tal
 from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace
 from heedful.core.records import plain
 from heedful.core.scope import Scope
+from heedful.detectors.detection import Detection
 from heedful.formats.transfer import archives
 from heedful.formats.transfer.archives import Archived, ArchivedNote
 from heedful.formats.transfer.spool import Spool
@@ -62,6 +63,7 @@ def stage(
 ) -> set[str]:
     """Fill the spools. Gives the paths of the files that are damaged."""
     origin, damaged = Origin("records", PIPE, "records"), set()
+    detection = scope.detection()
     for one in found:
         if isinstance(one, Origin):
             if terms.sync and one.path == PIPE:
@@ -75,12 +77,12 @@ def stage(
                 tally.skip(one.aside)
         else:
             try:
-                if (entry := _staged(scope, origin, one, terms, holders)) is None:
+                if (entry := _staged(scope, detection, origin, one, terms, holders)) is None:
                     tally.skip("repeated in the file")
                 else:
                     staged.append(entry)
             except InputError as error:
-                name = one.place.id and redact(one.place.id[:80], scope.parts.detection.find_shapes(one.place.id[:80]))
+                name = one.place.id and redact(one.place.id[:80], detection.find_shapes(one.place.id[:80]))
                 tally.damage(replace(one.place, id=name), str(error))
                 damaged.add(origin.path)
     if damaged and not terms.skip_damaged:
@@ -93,18 +95,20 @@ def stage(
     return damaged
 
 
-def _staged(scope: Scope, origin: Origin, item: Item, terms: Terms, holders: Spool[Holder]) -> Staged | None:
+def _staged(
+    scope: Scope, detection: Detection, origin: Origin, item: Item, terms: Terms, holders: Spool[Holder]
+) -> Staged | None:
     if item.damage:
         raise InputError(item.damage)
     namespace = scope.namespace if terms.ignore_owners else _namespace(scope.namespace, item)
     if item.exported:
         archived = archives.read(item.exported, terms)
         for version in archived.versions if isinstance(archived, ArchivedNote) else ():
-            admit.refuse_secret_names(scope.parts.detection, version.draft)
+            admit.refuse_secret_names(detection, version.draft)
         return Staged(namespace, archived)
 
     draft = check_draft(item.fields | {"text": item.text})
-    admit.refuse_secret_names(scope.parts.detection, draft)
+    admit.refuse_secret_names(detection, draft)
     said = [draft.text, draft.at, draft.valid_until, draft.thread, draft.project, draft.supersedes, draft.contradicts]
     form = scope.parts.digest(json.dumps(plain([*said, draft.labels, draft.metadata]), sort_keys=True))
     source = terms.source_of(draft.source if item.fields.get("source") else None)
