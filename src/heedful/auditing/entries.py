@@ -18,8 +18,9 @@ from heedful.core.imports import HEADING, NO_TEXT, OUTSIDE, Item
 from heedful.core.labels import is_archived
 from heedful.core.notes import Correction
 from heedful.detectors.detection import Detection
+from heedful.detectors.fields import scan_fields
 from heedful.notes.admit import effective_findings
-from heedful.secrets.mask import fields_in, redact, scan_fields
+from heedful.secrets.mask import fields_in, redact
 
 # More than is shown, so that a secret from another note is whole when it is masked.
 _KEPT = 1_000

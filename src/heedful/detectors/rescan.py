@@ -21,6 +21,7 @@ from heedful.notes import admit, index, lifecycle
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.relabel import regate
 from heedful.notes.remember import indexable_of, written_form
+from heedful.notes.scan import scan_drafts
 
 _PAGE = 128
 _DETECTORS = ("pattern", "reader", "judge")
@@ -95,7 +96,7 @@ def _rescan_notes(scope: Scope, ids: Sequence[str], release: Collection[str], *,
             stored = [note for note_id in ids if (note := _load(scope, transaction, note_id)).revisions]
         drafts = [written_form(one, list(note.spans)) for note in stored for one in note.revisions]
         # An id was checked when it was written, and a new pattern must not stop the rescan over one.
-        scans = iter(judge.add_findings(scope, admit.scan(scope.detection(), drafts, check_names=False)))
+        scans = iter(judge.add_findings(scope, scan_drafts(scope.detection(), drafts, check_names=False)))
         plans = [_plan(scope, note, {one.key: next(scans) for one in note.revisions}, release) for note in stored]
         # A note that was changed while it was being scanned goes round again.
         ids = [] if dry_run else _carry_out(scope, plans)

@@ -101,11 +101,8 @@ class MemoryTools:
 
     def forget(self, id: str) -> Forgotten:
         """Erase a note that you saved, by the id that remember or recall gave. Rules and people's notes stay."""
-        note = self._store.get(id)
-        if note is None:
+        if self._store.get(id) is None:
             raise NotFoundError("There is no note with that id. Nothing was erased. Use an id that recall gave.")
-        if note.level is not None:
-            raise RefusedError(f"Note {note.id} is a rule, and only a person can remove it. Ask the user to.")
         self._store.forget(id, source=Source.AGENT)
         return Forgotten(id, f"Note {id} is erased.")
 

@@ -16,6 +16,7 @@ from heedful.core.handles import HANDLE, Span, map_strings, strings_in, unmask
 from heedful.core.notes import Correction, Moment, Revision
 from heedful.core.scope import Scope
 from heedful.core.teaching import BUILT_IN_KINDS
+from heedful.detectors.fields import scan_fields
 from heedful.models import llm
 from heedful.models.call_text import call_text
 from heedful.models.llm import Judge
@@ -24,7 +25,7 @@ from heedful.notes.admit import Scan, searchable
 from heedful.recall.order import AppliedRule
 from heedful.rules.match import Rulebook
 from heedful.secrets import vault
-from heedful.secrets.mask import fields_in, mask_fields, redact, scan_fields
+from heedful.secrets.mask import fields_in, mask_fields, redact
 from heedful.secrets.vault import SpelledSecrets
 
 _Item = TypeVar("_Item")

@@ -1,4 +1,4 @@
-"""Admitting a note: scan it, mask it, and say what it is and whether it may go live."""
+"""Admitting a note: mask it, and say what it is and whether it may go live."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,15 +6,13 @@ from typing import Any
 
 from heedful.core.actions import Action, strictest
 from heedful.core.drafts import Draft
-from heedful.core.errors import InputError
 from heedful.core.findings import RULE, Finding
 from heedful.core.handles import HANDLE, Span, strings_in, unmask
 from heedful.core.labels import is_strict, label_action, word
 from heedful.core.namespaces import Namespace
 from heedful.core.notes import Correction, Source
-from heedful.detectors.detection import Detection
 from heedful.detectors.instructions import gives_standing_order, instructs_or_approves
-from heedful.secrets.mask import Field, KnownValues, Masker, fields_in, mask_fields, scan_fields
+from heedful.secrets.mask import Field, KnownValues, Masker, mask_fields
 
 REPEAT = "repeat"
 """The detector named for a value that was found elsewhere in the same note, or in an earlier revision."""
@@ -22,7 +20,7 @@ REPEAT = "repeat"
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    """What the detectors found in a draft. This is the slow half of the gate, and needs no transaction."""
+    """What the detectors found in a draft."""
 
     draft: Draft
     detected: tuple[Finding, ...]
@@ -43,25 +41,6 @@ class Admitted:
     """Sensitive, and without authority labels."""
     oversteps: bool
     """An instruction or a claimed approval from an external source."""
-
-
-def scan(detection: Detection, drafts: Sequence[Draft], *, check_names: bool = True) -> list[Scan]:
-    for draft in drafts if check_names else ():
-        refuse_secret_names(detection, draft)
-    fields = [list(fields_in([draft.labels, draft.metadata])) for draft in drafts]
-    in_fields = scan_fields(detection, [one for some in fields for one in some])
-    detected = detection.find([draft.text for draft in drafts])
-    return [
-        Scan(draft, found, {one: in_fields[one] for one in own})
-        for draft, found, own in zip(drafts, detected, fields, strict=True)
-    ]
-
-
-def refuse_secret_names(detection: Detection, draft: Draft) -> None:
-    for name in filter(None, (draft.id, draft.thread, draft.project, *draft.supersedes, *draft.contradicts)):
-        # Long numeric ids pass a card's checksum one time in ten, so only credentials are refused.
-        if len(name) > 15 and any(finding.kind == "credential" for finding in detection.find_shapes(name)):
-            raise InputError("An id, thread or project holds a credential, and names are never masked. Use another.")
 
 
 def admit(

@@ -1,4 +1,4 @@
-"""How notes end: superseded, retracted or erased, and who may end them."""
+"""How notes end: superseded, retracted or erased."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,26 +12,8 @@ from heedful.calls import approvals
 from heedful.core.errors import NotFoundError, RefusedError
 from heedful.core.notes import Ending, EventKind, Note, Revision, Source, Status
 from heedful.core.scope import Scope
+from heedful.notes import permissions
 from heedful.notes.browse import present_all
-
-
-def outranking(revision: Revision, source: Source) -> Source | None:
-    """A higher source that has had a say in this note: by writing it, ending it or correcting it."""
-    said = [revision.source]
-    said += [revision.ending.source] if revision.ending else []
-    correction = revision.correction
-    # A confirmed rule is no longer only the agent's, and a marked secret must not be reworded away.
-    if source in (Source.AGENT, Source.EXTERNAL) and (correction.confirmed or correction.marked or correction.level):
-        said.append(Source.OPERATOR)
-    return next((other for other in said if other.outranks(source)), None)
-
-
-def check_may_change(revision: Revision, source: Source, verb: str) -> None:
-    if higher := outranking(revision, source):
-        raise RefusedError(
-            f"The source {source} cannot {verb} note {revision.id}, which is the {higher}'s. "
-            f"Nothing was changed. Ask the {higher}, or write a note of your own."
-        )
 
 
 def own_note(scope: Scope, transaction: Transaction, note_id: str) -> Revision:
@@ -39,11 +21,7 @@ def own_note(scope: Scope, transaction: Transaction, note_id: str) -> Revision:
     revision = notes.latest(transaction, scope.visible, note_id)
     if revision is None:
         raise NotFoundError(f"This namespace has no note {note_id!r}. Nothing was changed. `heedful list` shows ids.")
-    if revision.namespace != scope.namespace:
-        raise RefusedError(
-            f"Note {note_id} belongs to the namespace {'/'.join(revision.namespace)}, and is read-only here. "
-            "Nothing was changed. Open that namespace to change it."
-        )
+    permissions.check_is_own(revision, scope.namespace)
     return revision
 
 
@@ -80,7 +58,7 @@ def apply_links(scope: Scope, changes: Changes, revision: Revision, now: datetim
         old = own_note(scope, transaction, note_id)
         if note_id == revision.id:
             raise RefusedError(f"This is the text of note {note_id}, which cannot supersede itself. Change the text.")
-        check_may_change(old, source, "supersede")
+        permissions.check_may_change(old, source, "supersede")
         if not revision.held:
             _end(scope, changes, old, Ending(Status.SUPERSEDED, at, source), now, by=revision.id)
     for note_id in () if revision.held else revision.contradicts:
@@ -104,18 +82,20 @@ def _end(scope: Scope, changes: Changes, latest: Revision, ending: Ending, now: 
     return latest
 
 
-def retract(scope: Scope, note_id: str, at: datetime | None, source: Source) -> Note:
+def retract(
+    scope: Scope, note_id: str, at: datetime | None, source: Source, *, in_name_of: Source | None = None
+) -> Note:
     with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
         now, revision = scope.now(), own_note(scope, transaction, note_id)
-        check_may_change(revision, source, "retract")
-        ended = _end(scope, changes, revision, Ending(Status.RETRACTED, at or now, source), now, by=None)
+        permissions.check_may_change(revision, source, "retract")
+        ended = _end(scope, changes, revision, Ending(Status.RETRACTED, at or now, in_name_of or source), now, by=None)
         return present_all(scope, transaction, [ended])[0]
 
 
 def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
     with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
         for note_id in note_ids:
-            check_may_change(own_note(scope, transaction, note_id), source, "forget")
+            permissions.check_may_change(own_note(scope, transaction, note_id), source, "forget")
             revisions = notes.revisions(transaction, scope.own, note_id)
             approvals.withdraw_traces(scope, transaction, revisions)
             changes.erase(revisions)
@@ -125,9 +105,7 @@ def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
 
 
 def forget_namespace(scope: Scope, source: Source) -> int:
-    # Grants and the trail go too, and they are the operator's.
-    if source is not Source.OPERATOR:
-        raise RefusedError("Only the operator can erase a whole namespace. Nothing was changed. Forget notes by id.")
+    permissions.check_may_erase_namespace(source)
     with scope.parts.backend.write() as transaction:
         erased = notes.count(transaction, scope.own)
         approvals.withdraw_all(scope, transaction)

@@ -16,11 +16,12 @@ from heedful.core.handles import Span, strings_in
 from heedful.core.notes import Correction, EventKind, Note, Revision, Source
 from heedful.core.scope import Scope
 from heedful.detectors import teach
+from heedful.detectors.fields import scan_fields
 from heedful.notes import admit, index, lifecycle
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
 from heedful.notes.remember import indexable_of, withheld_of, written_form
-from heedful.secrets.mask import Field, fields_in, redact, scan_fields
+from heedful.secrets.mask import Field, fields_in, redact
 
 Review = Callable[[Revision, Draft], Revision]
 """Gives a revision its new `detected` or `correction`, having seen it as it was written."""

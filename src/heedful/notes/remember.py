@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from heedful.backends.protocol import batches
+from heedful.backends.protocol import Transaction, batches
 from heedful.backends.tables import notes, spans
 from heedful.backends.tables.changes import Changes, changing
 from heedful.core.drafts import Draft
@@ -15,12 +15,14 @@ from heedful.core.notes import Correction, EventKind, Note, Revision
 from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.core.settings import OnUnlabelled
+from heedful.detectors.fields import scan_fields
 from heedful.models import judge
-from heedful.notes import admit, index, lifecycle
+from heedful.notes import admit, index, lifecycle, permissions
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
 from heedful.notes.index import Indexable
-from heedful.secrets.mask import fields_in, scan_fields
+from heedful.notes.scan import scan_drafts
+from heedful.secrets.mask import fields_in
 
 _BATCH = 512
 
@@ -56,7 +58,7 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
 
 
 def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
-    scans = judge.add_findings(scope, admit.scan(scope.detection(), drafts))
+    scans = judge.add_findings(scope, scan_drafts(scope.detection(), drafts))
     sources = [indexable_of(scope, admit.admit(scan, scope.namespace, "", (), Correction())) for scan in scans]
     return list(map(Prepared, scans, sources, index.entries(scope.parts, sources)))
 
@@ -66,49 +68,77 @@ def indexable_of(scope: Scope, admitted: Admitted) -> Indexable:
     return index.indexable(scope.parts, admitted.text, admitted.spans, admitted.labels, is_rule=is_rule)
 
 
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """All that the store holds which bears on one draft."""
+
+    previous: Revision | None
+    """The latest revision of the note that it updates or repeats."""
+    inherited: Revision | None
+    """An ancestor's note with its id."""
+    earlier: tuple[Span, ...]
+    scan: Scan
+    digest: str
+
+
 def write(scope: Scope, changes: Changes, prepared: Prepared, now: datetime) -> Revision:
-    draft, transaction = prepared.scan.draft, changes.transaction
-    at, digest = draft.at or now, scope.parts.digest(draft.text)
-    if draft.id is None:
-        previous = notes.with_digest(transaction, scope.own, digest)
-        if previous and lifecycle.outranking(previous, draft.source):
-            return previous
-    else:
-        previous = notes.latest(transaction, [scope.own], draft.id)
-        if previous:
-            lifecycle.check_may_change(previous, draft.source, "update")
-
-    same_text = previous if previous and previous.digest == digest else None
-    note_id = previous.id if previous else draft.id or random_id()
-    earlier = spans.of_note(transaction, scope.own, note_id) if previous else []
-    correction = same_text.correction if same_text else Correction()
-    scan = prepared.scan
-    if same_text:
-        # The same words stay as withheld as they were, whichever detectors this writer has.
-        scan = replace(scan, detected=tuple(dict.fromkeys(same_text.detected + scan.detected)))
-        if draft.id is None:
-            scan = _keeping_unsaid(scope, scan, written_form(same_text, earlier))
-            draft = scan.draft
-    admitted = admit.admit(scan, scope.namespace, note_id, earlier, correction)
-    revision = revision_of(scope, draft, admitted, note_id, digest, correction, at, now)
-
-    revived = same_text is not None and same_text.ending is not None and at >= same_text.ending.at
-    if same_text and not revived and _says_nothing_new(revision, same_text):
-        revision, event = replace(same_text, at=max(same_text.at, at)), EventKind.REPEATED
+    facts, draft = _gather(scope, changes.transaction, prepared.scan), prepared.scan.draft
+    event, revision, admitted = _decide(scope, facts, now)
+    if event is None:
+        return revision
+    if event is EventKind.REPEATED:
         changes.save(revision)
     else:
         source = indexable_of(scope, admitted)
         entry = prepared.entry if source == prepared.indexable else index.entries(scope.parts, [source])[0]
-        for older in notes.revisions(transaction, scope.own, note_id) if previous else ():
-            if older.replaced_at is None or older.replaced_at > at:
-                changes.save(replace(older, replaced_at=at))
+        for older in notes.revisions(changes.transaction, scope.own, revision.id) if facts.previous else ():
+            if older.replaced_at is None or older.replaced_at > revision.at:
+                changes.save(replace(older, replaced_at=revision.at))
         changes.add_spans(list(admitted.spans))
-        revision = changes.add(replace(revision, ordinal=previous.ordinal if previous else 0), entry)
-        event = EventKind.UPDATED if previous else EventKind.WRITTEN
-    lifecycle.record(changes, revision, event, draft.source, at, now)
+        revision = changes.add(revision, entry)
+    lifecycle.record(changes, revision, event, draft.source, draft.at or now, now)
     if event is not EventKind.REPEATED:
         lifecycle.apply_links(scope, changes, revision, now)
     return revision
+
+
+def _gather(scope: Scope, transaction: Transaction, scan: Scan) -> Facts:
+    draft, digest = scan.draft, scope.parts.digest(scan.draft.text)
+    if draft.id is None:
+        found = notes.with_digest(transaction, scope.own, digest)
+    else:
+        found = notes.latest(transaction, scope.visible, draft.id)
+    if found is None or found.namespace != scope.namespace:
+        return Facts(None, found, (), scan, digest)
+    earlier = spans.of_note(transaction, scope.own, found.id)
+    if found.digest == digest:
+        # The same words stay as withheld as they were, whichever detectors this writer has.
+        scan = replace(scan, detected=tuple(dict.fromkeys(found.detected + scan.detected)))
+        if draft.id is None:
+            scan = _keeping_unsaid(scope, scan, written_form(found, earlier))
+    return Facts(found, None, tuple(earlier), scan, digest)
+
+
+def _decide(scope: Scope, facts: Facts, now: datetime) -> tuple[EventKind | None, Revision, Admitted]:
+    draft, previous = facts.scan.draft, facts.previous
+    at, note_id = draft.at or now, previous.id if previous else draft.id or random_id()
+    same_text = previous if previous and previous.digest == facts.digest else None
+    correction = same_text.correction if same_text else Correction()
+    admitted = admit.admit(facts.scan, scope.namespace, note_id, facts.earlier, correction)
+    if previous and draft.id is None and permissions.outranking(previous, draft.source):
+        return None, previous, admitted
+    if facts.inherited:
+        permissions.check_may_shadow(facts.inherited, draft.source)
+    revision = revision_of(scope, draft, admitted, note_id, facts.digest, correction, at, now)
+    if previous is None:
+        return EventKind.WRITTEN, revision, admitted
+    revived = previous.ending is not None and at >= previous.ending.at
+    if not revived and _says_nothing_new(revision, previous) and not permissions.outranking(previous, draft.source):
+        return EventKind.REPEATED, replace(previous, at=max(previous.at, at)), admitted
+    if draft.id is None and permissions.needs_a_person(previous, draft.source):
+        return None, previous, admitted
+    permissions.check_may_change(previous, draft.source, "update")
+    return EventKind.UPDATED, replace(revision, ordinal=previous.ordinal), admitted
 
 
 def revision_of(

@@ -10,7 +10,6 @@ from typing import Any
 from heedful.core.findings import Finding
 from heedful.core.handles import HANDLE, Span, new_handle
 from heedful.core.namespaces import Namespace
-from heedful.detectors.detection import Detection
 
 _SHORTEST_REPEAT = 4
 
@@ -122,9 +121,6 @@ class Masker:
 Field = tuple[str, str]
 """A string, with the key that it stands under."""
 
-# Shorter strings are tags and names, which the reader was not taught to judge.
-_WORDS_OF_PROSE = 4
-
 
 def fields_in(value: Any, key: str = "") -> Iterator[Field]:
     if isinstance(value, Mapping):
@@ -136,25 +132,6 @@ def fields_in(value: Any, key: str = "") -> Iterator[Field]:
             yield from fields_in(item, key)
     elif type(value) in (str, int):
         yield key, str(value)
-
-
-def scan_fields(detection: Detection, fields: Sequence[Field]) -> dict[Field, list[Finding]]:
-    """The sensitive findings of each field."""
-    prose = list({text for _, text in fields if len(text.split(maxsplit=_WORDS_OF_PROSE)) >= _WORDS_OF_PROSE})
-    read = dict(zip(prose, detection.find(prose), strict=True))
-    return {
-        (key, text): [f for f in (*read.get(text, ()), *find_under_key(detection, key, text)) if f.sensitive]
-        for key, text in set(fields)
-    }
-
-
-def find_under_key(detection: Detection, key: str, text: str) -> Iterator[Finding]:
-    """Findings that may rest on the key, as in {"db_password": "..."}."""
-    lead = f'{key[-60:].replace("_", " ")}="' if key else ""
-    for finding in detection.find_shapes(f'{lead}{text}"' if key else text):
-        start, end = max(finding.start - len(lead), 0), min(finding.end - len(lead), len(text))
-        if start < end:
-            yield replace(finding, start=start, end=end)
 
 
 def mask_fields(value: Any, mask: Callable[[Field], str], key: str = "") -> Any:

@@ -17,11 +17,12 @@ from heedful.calls.parse.recipients import plain_name
 from heedful.core.calls import ToolError
 from heedful.core.checks import check_name
 from heedful.core.errors import NotFoundError
-from heedful.core.handles import Span
+from heedful.core.handles import Span, unmask
 from heedful.core.notes import Revision, Source
 from heedful.core.scope import Scope
+from heedful.detectors.fields import find_under_key
 from heedful.notes.admit import searchable
-from heedful.secrets.mask import Field, KnownValues, find_under_key, mask_fields, pieces
+from heedful.secrets.mask import Field, KnownValues, mask_fields, pieces
 
 # Shorter withheld prose, such as "pregnant", turns up in other text by chance.
 _SHORTEST_PROSE = 16
@@ -45,6 +46,16 @@ def reveal(scope: Scope, handle: str) -> str:
             transaction, scope.own, scope.now(), "reveal", subject=span.note_id, actor=Source.OPERATOR, detail=detail
         )
     return span.value
+
+
+def written_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:
+    """The notes' texts as they were written, with every span back. For deciding only: never show or store them."""
+    found = resolve(scope, transaction, {span.handle for one in revisions for span in one.withheld})
+    # Only its own: a note that quotes another's handle was written with that handle.
+    return [
+        unmask(one.text, {s.handle: found[s.handle].value for s in one.withheld if s.handle in found})
+        for one in revisions
+    ]
 
 
 def readable_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:

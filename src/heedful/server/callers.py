@@ -1,6 +1,5 @@
 """Who is calling, and what their role lets them ask for."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from heedful.core.namespaces import Namespace
 from heedful.core.tokens import Role, Token
+from heedful.notes import permissions
 from heedful.store import Store
 
 
@@ -23,11 +23,10 @@ class Caller:
     def is_operator(self) -> bool:
         return self.token.role is Role.OPERATOR
 
-    def keep_to(self, body: BaseModel, open_to_agents: Collection[str]) -> None:
-        """Refuse an agent's token any other field, so that a new field starts out as the operator's."""
-        for name in () if self.is_operator else body.model_dump(exclude_defaults=True):
-            if name not in open_to_agents:
-                raise HTTPException(403, f"Only an operator's token can set {name}. Leave it out.")
+    def keep_to(self, body: BaseModel, method: str) -> None:
+        """Refuse a field that the token's role may not set."""
+        if closed := permissions.closed_to(self.token.role, method, body.model_dump(exclude_defaults=True)):
+            raise HTTPException(403, f"Only an operator's token can set {closed[0]}. Leave it out.")
 
 
 def identify(store: Store, secret: str, within: Namespace) -> Caller | None:

@@ -22,7 +22,7 @@ from heedful.formats.transfer.restoring import Gated, Restorer
 from heedful.formats.transfer.spool import Spool
 from heedful.formats.transfer.staging import Holder, Row, Staged
 from heedful.formats.transfer.syncing import Standing, Sync
-from heedful.notes import index, lifecycle, remember
+from heedful.notes import index, lifecycle, permissions, remember
 from heedful.notes.browse import present
 from heedful.notes.remember import Prepared
 
@@ -161,7 +161,9 @@ class _Import:
         row, note, transaction = found.row, found.note, changes.transaction
         if note and self.terms.sync:
             self.sync.see(row.origin.path, note)
-        if reason := found.skip or (_OUTRANKED if note and lifecycle.outranking(note, row.draft.source) else None):
+        if reason := found.skip or (
+            _OUTRANKED if note and permissions.lowest_to_change(note, row.draft.source) else None
+        ):
             self.tally.skip(reason)
             # A note that was written by hand stays the writer's, and no sync will retract it.
             if note and found.claims and note.digest == row.digest:
@@ -190,7 +192,7 @@ class _Import:
     def _link(self, scope: Scope, transaction: Transaction, draft: Draft) -> None:
         def may_supersede(note_id: str) -> bool:
             old = notes.latest(transaction, [scope.own], note_id)
-            return old is not None and note_id != draft.id and not lifecycle.outranking(old, draft.source)
+            return old is not None and note_id != draft.id and not permissions.lowest_to_change(old, draft.source)
 
         supersedes = tuple(filter(may_supersede, draft.supersedes))
         if supersedes != draft.supersedes:
@@ -205,11 +207,14 @@ class _Import:
         note, source = self.sync.orphan(transaction, claim), self.terms.source_of(None)
         if note is None:
             imports.delete(transaction, claim)
-        elif higher := lifecycle.outranking(note, source):
-            self.tally.notice(f"Note {note.id} has left its file, but is the {higher}'s. Pass --source {higher}.")
+        elif higher := permissions.lowest_to_change(note, source):
+            self.tally.notice(
+                f"Note {note.id} has left its file, but is the {higher}'s to end. Pass --source {higher}."
+            )
         else:
             # It ends in its writer's name, so that the same file can bring it back.
-            lifecycle.retract(self._in(decode_namespace(claim.namespace)), note.id, None, note.source)
+            home = self._in(decode_namespace(claim.namespace))
+            lifecycle.retract(home, note.id, None, source, in_name_of=note.source)
             imports.put(transaction, claim._replace(removed=True))
             self.tally.counts["retracted"] += 1
 

@@ -23,6 +23,7 @@ from heedful.models import judge
 from heedful.notes import admit, index
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.remember import indexable_of, revision_of
+from heedful.notes.scan import scan_drafts
 
 Gated = list[tuple[Scan, Entry]]
 """The slow work for each version of a note."""
@@ -30,7 +31,7 @@ Gated = list[tuple[Scan, Entry]]
 
 def prepare(scope: Scope, archived: Sequence[ArchivedNote]) -> list[Gated]:
     versions = [(note, version) for note in archived for version in note.versions]
-    fresh = judge.add_findings(scope, admit.scan(scope.detection(), [version.draft for _, version in versions]))
+    fresh = judge.add_findings(scope, scan_drafts(scope.detection(), [version.draft for _, version in versions]))
     scans = [_with_exported(scan, *pair) for scan, pair in zip(fresh, versions, strict=True)]
     sources = []
     for scan, (note, version) in zip(scans, versions, strict=True):

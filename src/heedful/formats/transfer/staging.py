@@ -16,7 +16,7 @@ from heedful.detectors.detection import Detection
 from heedful.formats.transfer import archives
 from heedful.formats.transfer.archives import Archived, ArchivedNote
 from heedful.formats.transfer.spool import Spool
-from heedful.notes import admit
+from heedful.notes.scan import refuse_secret_names
 from heedful.secrets.mask import redact
 
 _DAMAGE_SHOWN = 20
@@ -104,11 +104,11 @@ def _staged(
     if item.exported:
         archived = archives.read(item.exported, terms)
         for version in archived.versions if isinstance(archived, ArchivedNote) else ():
-            admit.refuse_secret_names(detection, version.draft)
+            refuse_secret_names(detection, version.draft)
         return Staged(namespace, archived)
 
     draft = check_draft(item.fields | {"text": item.text})
-    admit.refuse_secret_names(detection, draft)
+    refuse_secret_names(detection, draft)
     said = [draft.text, draft.at, draft.valid_until, draft.thread, draft.project, draft.supersedes, draft.contradicts]
     form = scope.parts.digest(json.dumps(plain([*said, draft.labels, draft.metadata]), sort_keys=True))
     source = terms.source_of(draft.source if item.fields.get("source") else None)
