@@ -116,7 +116,7 @@ def test_the_command_decides_for_a_shell(command, action_type):
 
 def test_a_script_is_read_step_by_step():
     parsed = read_call(Call("bash", {"command": "cd app && git push -f origin main | tail"}))
-    found, steps = parsed.operation, tuple(step.text for step in parsed.commands)
+    found, steps = parsed.operation, tuple(step.spelled for step in parsed.commands)
     assert found.resources == ("git push -f origin main",)
     assert "git push --force origin main" in steps
     assert operation("shell", {"command": ["bash", "-lc", "rm a"]}).resources == ("rm a",)
@@ -211,5 +211,5 @@ def test_real_calls_get_sensible_operations(shared):
 
 
 def test_the_parsers_load_only_when_needed():
-    code = "import sys, heedful.authorization.operations; print({'sqlglot', 'tree_sitter'} & set(sys.modules))"
+    code = "import sys, heedful.calls.parse.operation; print({'sqlglot', 'tree_sitter'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

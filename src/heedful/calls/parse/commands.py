@@ -23,6 +23,7 @@ class Effects:
     """Each part by itself, for rules to be matched against."""
     commands: list[list[str]] = field(default_factory=list)
     """The words of each simple command, with wrappers such as `sudo` taken off."""
+    scripts: list[str] = field(default_factory=list)
     unreadable: bool = False
 
     def at_least(self, action_type: ActionType) -> None:

@@ -12,8 +12,10 @@ from heedful.calls.parse.arguments import Leaf, checked, leaves, words
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
 from heedful.calls.parse.declarations import parse_action_type, pick
 from heedful.calls.parse.parsed import ParsedCall, Step
+from heedful.calls.parse.paths import resolve
 from heedful.calls.parse.read_only import action_of_tool, name_words, only_runs, sends
 from heedful.calls.parse.recipients import Recipients, plain_resource
+from heedful.calls.parse.scripts import read_script
 from heedful.calls.parse.shell import read_shell
 from heedful.calls.parse.sql import read_sql
 from heedful.core.calls import ActionType, Declaration, Operation, Origin, strongest
@@ -117,10 +119,12 @@ def read_call(call: Call, *, reads_need_grants: bool = False) -> ParsedCall:
         urls=tuple(dict.fromkeys(recipients.urls)),
         incidental=tuple(dict.fromkeys(incidental + effects.reads + effects.incidental)),
     )
-    steps = tuple(Step(w[0], tuple(w[1:]), text=s) for w, s in zip(effects.commands, effects.steps, strict=False))
+    cwd = call.cwd and resolve(call.cwd)
+    scripts = [read_script(text, cwd=cwd) for text in effects.scripts]
+    steps = tuple(step for script in scripts for step in script.steps)
     keys = tuple(key for key in call.arguments if key in _SHELL_KEYS and steps)
-    understood = not effects.unreadable
-    return ParsedCall(call.tool, call.arguments, operation, steps or (Step(),), keys, (), understood, call.cwd)
+    understood = all(script.understood for script in scripts)
+    return ParsedCall(call.tool, call.arguments, operation, steps or (Step(),), keys, (), understood, cwd)
 
 
 def _pick(name: str, origin: Origin | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:
@@ -199,6 +203,7 @@ def _read_commands(call: Call, found: Sequence[Leaf], effects: Effects) -> bool:
         return True
     for script in _scripts(scripts, call):
         read_shell(script, effects)
+        effects.scripts.append(script)
     for leaf in queries:
         read_sql(str(leaf.value), effects)
     return bool(scripts or queries)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from heedful.calls.parse.paths import touches
 from heedful.core.calls import Operation
 
 
@@ -26,6 +27,40 @@ class Step:
     writes: tuple[str, ...] = ()
     deletes: tuple[str, ...] = ()
     effects: frozenset[str] = frozenset()
+    """Values of `Effect`."""
+    argv: tuple[str, ...] = ()
+    """The program and its arguments as they are written, without their quotes."""
+    spelled: str = ""
+    """As people's rules speak of it: `git -C app push -f` is "git push --force"."""
+    values: tuple[tuple[str, str], ...] = ()
+    """Each flag that has a value, under all of its spellings, and that value."""
+    env: tuple[tuple[str, str], ...] = ()
+    """The variables that the script sets for it."""
+    wraps: bool = False
+    """It is a runner, and the steps that it runs follow."""
+    dry_run: bool = False
+    """It only shows help, or what it would do."""
+    branches: tuple[str, ...] = ()
+    """Those that it pushes to, commits to, makes or deletes. Empty if it names none."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The passwords and tokens among its arguments."""
+    prose: tuple[str, ...] = ()
+    """Its messages and search patterns, which do nothing."""
+    creates: tuple[str, ...] = ()
+    """Those of `writes` that the call shows to be new."""
+    edits: tuple[str, ...] = ()
+    """Those of `writes` that the call shows to exist."""
+    whole: tuple[str, ...] = ()
+    """The paths that are taken with all that is in them, as by `rm -r`, `mv` and `tar`."""
+    searches: tuple[str, ...] = ()
+    """Those of `reads` that are searched through, as by `grep -r`."""
+    mentions: tuple[str, ...] = ()
+    """Its other arguments as paths. They may be none, and what it does with them is not known."""
+
+    def touched(self, paths: Iterable[str], pattern: str, *, root: str | None, searching: bool = False) -> list[str]:
+        """Those of its `paths` that touch the pattern. A search reaches what is in its folder only if `searching`."""
+        whole = self.whole + self.searches if searching else self.whole
+        return [path for path in paths if touches(path, pattern, root=root, whole=path in whole)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,16 +3,16 @@
 import re
 import shlex
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
+from heedful.calls.parse.bash import parse, text_of
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
 from heedful.calls.parse.programs import action_of, spelled_out
 from heedful.calls.parse.recipients import is_addresses, is_url, plain_resource
 from heedful.core.calls import ActionType
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 _MAX_NESTING = 8
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
@@ -52,21 +52,11 @@ _OPAQUE = frozenset(
 )
 
 
-@cache
-def _bash() -> "Language":
-    import tree_sitter_bash
-    from tree_sitter import Language
-
-    return Language(tree_sitter_bash.language())
-
-
 def read_shell(script: str, effects: Effects, nesting: int = 0) -> None:
-    from tree_sitter import Parser
-
     if len(script) > MAX_COMMAND or nesting > _MAX_NESTING:
         effects.give_up()
         return
-    root = Parser(_bash()).parse(script.encode()).root_node
+    root = parse(script)
     # The parser splits words at a carriage return or a joined line where bash does not.
     if root.has_error or re.search(r"[\x00\r\f\v]|\S\\\n\S", script):
         effects.give_up()
@@ -77,22 +67,22 @@ def read_shell(script: str, effects: Effects, nesting: int = 0) -> None:
             _read_redirect(node, effects)
         elif _is_opaque(node):
             effects.at_least(ActionType.EXECUTE)
-            effects.resources.append(_text(node))
+            effects.resources.append(text_of(node))
 
 
 def _is_opaque(node: "Node") -> bool:
     match node.type:
         case "variable_assignment" | "for_statement":
             name = node.child_by_field_name("name") or node.child_by_field_name("variable")
-            return name is None or not _HARMLESS_VARIABLE.fullmatch(_text(name))
+            return name is None or not _HARMLESS_VARIABLE.fullmatch(text_of(name))
         case "expansion":
-            return not re.fullmatch(r"\$\{\w+\}", _text(node))
+            return not re.fullmatch(r"\$\{\w+\}", text_of(node))
         case "heredoc_body":
             # The parser does not look inside backticks here, and bash does unless the delimiter is quoted.
             start = next((n for n in node.parent.children if n.type == "heredoc_start"), node) if node.parent else node
-            return "`" in _text(node) and not _text(start).startswith(("'", '"'))
+            return "`" in text_of(node) and not text_of(start).startswith(("'", '"'))
         case "compound_statement" | "test_command":
-            return bool(re.match(r"\(\(|\[.*\s-(v|eq|ne|lt|le|gt|ge)\s", _text(node), re.DOTALL))
+            return bool(re.match(r"\(\(|\[.*\s-(v|eq|ne|lt|le|gt|ge)\s", text_of(node), re.DOTALL))
     return node.type in _OPAQUE
 
 
@@ -104,29 +94,25 @@ def _walk(root: "Node") -> "Iterator[Node]":
         stack += reversed(node.children)
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
 def _unquoted(node: "Node") -> str:
     try:
-        return " ".join(shlex.split(_text(node)))
+        return " ".join(shlex.split(text_of(node)))
     except ValueError:
-        return _text(node)
+        return text_of(node)
 
 
 def _is_literal(word: "Node") -> bool:
-    if _text(word).startswith(("*", "?", "[")):
+    if text_of(word).startswith(("*", "?", "[")):
         return False
     return not any(
-        node.type in _EXPANSIONS or (node.type == "word" and _text(node) in "{}" and _text(word) != "{}")
+        node.type in _EXPANSIONS or (node.type == "word" and text_of(node) in "{}" and text_of(word) != "{}")
         for node in _walk(word)
     )
 
 
 def _read_command(command: "Node", effects: Effects, nesting: int) -> None:
     name = command.child_by_field_name("name")
-    if name is None or not _text(name):
+    if name is None or not text_of(name):
         return
     if not _is_literal(name):
         effects.give_up()

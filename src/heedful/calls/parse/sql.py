@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from heedful.calls.parse.arguments import words
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
+from heedful.calls.parse.effects import Effect, with_implied
 from heedful.core.calls import ActionType
 
 if TYPE_CHECKING:
@@ -26,6 +27,18 @@ _PURE_FUNCTIONS = re.compile(
 _READS = frozenset(words("select union intersect except subquery values describe"))
 _WRITES = frozenset(words("insert update delete merge create drop alter truncatetable into comment"))
 _NEUTRAL = frozenset(words("transaction commit rollback semicolon"))
+_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|--[^\n]*|/\*(?!M?!)(?:.*?\*/|.*)", re.DOTALL)
+_EFFECTS = {
+    effect: re.compile(rf"(?:^|[;()]|\banaly[sz]e\b)[ \t]{{0,80}}(?:{opening})", re.IGNORECASE | re.MULTILINE)
+    for effect, opening in {
+        Effect.RESET_DATABASE: r"drop\s+(?:database|schema|keyspace|owned)\b|truncate\s+[\w\"`]|drop\s+table\b"
+        r"|delete\s+from\s+[\w.\"`]+\s*(?:;|\Z)",
+        Effect.DELETE_DATA: r"delete\s+from\b",
+        Effect.CHANGE_DATA: r"(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\b|update\s+(?:\S+\s+){1,3}set\b",
+        Effect.CHANGE_SCHEMA: r"(?:create|alter|drop)\s+(?:\w+\s+){0,3}"
+        r"(?:table|index|view|schema|database|type|function|trigger|sequence|extension)\b",
+    }.items()
+}
 
 
 def read_sql(text: str, effects: Effects) -> None:
@@ -49,6 +62,12 @@ def read_sql(text: str, effects: Effects) -> None:
             return
     if not parsed:
         effects.give_up()
+
+
+def effects_of_sql(text: str) -> frozenset[str]:
+    """By each statement's opening words, so that a client's own commands and any dialect are read too."""
+    bare = _QUOTED_OR_COMMENT.sub(" ", text[:MAX_COMMAND])
+    return with_implied(*(effect for effect, pattern in _EFFECTS.items() if pattern.search(bare)))
 
 
 def _parse(text: str, dialect: str) -> "list[exp.Expr]":
