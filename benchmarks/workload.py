@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "training"))
+sys.path.append(str(Path(__file__).parents[1] / "training" / "reader"))
 
 from corpus import LEVELS, read_stores
 

@@ -1,4 +1,4 @@
-"""Written by training/tools/train.py. A positive weight speaks for a read."""
+"""Written by training/read_only/train.py. A positive weight speaks for a read."""
 
 _PAIRS = """
 bias=-0.51 disclaims=0.50 first:apply=-0.18 first:browser=-0.48 first:campaign=0.43 first:check=-1.12 first:close=-0.23

@@ -1,4 +1,4 @@
-"""Agreement with tools' authors on read or not. Run: python training/tools/measure.py TOOLS.jsonl
+"""Agreement with tools' authors on read or not. Run: python training/read_only/measure.py TOOLS.jsonl
 
 Each line has a tool's `name`, `description` and `read_only`. Only totals are printed, so that the file stays a test.
 """

@@ -3,9 +3,9 @@
 # dependencies = ["heedful", "onnx", "safetensors", "torch==2.13.*"]
 #
 # [tool.uv.sources]
-# heedful = { path = "..", editable = true }
+# heedful = { path = "../..", editable = true }
 # ///
-"""Trains the reader from `examples/` and writes its weights into the package: `uv run training/train.py`."""
+"""Trains the reader from `data/` and writes its weights into the package: `uv run training/reader/train.py`."""
 
 import argparse
 import random
@@ -43,7 +43,7 @@ _FINISHING_RATE = 0.3
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=8)
-    parser.add_argument("--finishing-epochs", type=int, default=3, help="short ones, which add examples/finishing")
+    parser.add_argument("--finishing-epochs", type=int, default=3, help="short ones, which add data/finish")
     parser.add_argument("--rate", type=float, default=1e-3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=OWN_WEIGHTS)

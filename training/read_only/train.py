@@ -1,4 +1,4 @@
-"""Fit the weights that say whether a tool only reads. Run: python training/tools/train.py"""
+"""Fit the weights that say whether a tool only reads. Run: python training/read_only/train.py"""
 
 import textwrap
 from collections import Counter
@@ -56,7 +56,7 @@ def main():
 
     pairs = " ".join(f"{n}={w:.2f}" for n, w in zip(names, fit(matrix, labels, taught), strict=True) if abs(w) >= 0.05)
     Path(read_only.__file__).with_name("tool_weights.py").write_text(
-        '"""Written by training/tools/train.py. A positive weight speaks for a read."""\n\n'
+        '"""Written by training/read_only/train.py. A positive weight speaks for a read."""\n\n'
         f'_PAIRS = """\n{textwrap.fill(pairs, 120, break_on_hyphens=False)}\n"""\n'
         'WEIGHTS = {name: float(weight) for name, weight in (pair.split("=") for pair in _PAIRS.split())}\n'
     )

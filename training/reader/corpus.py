@@ -1,4 +1,4 @@
-"""Reads the example files, whose format `examples/README.md` describes."""
+"""Reads the example files, whose format `../data/README.md` describes."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from heedful.core.findings import SENSITIVE_KINDS
 from heedful.models.call_text import call_text
 
-EXAMPLES = Path(__file__).parent / "examples"
+DATA = Path(__file__).parents[1] / "data"
 LEVELS = {"block": "block", "verify": "verify_first", "warn": "warn"}
 _PLAIN = ("ordinary", "unsettled", "old", "new", "also")
 _NOTE = re.compile(r"(?P<label>[a-z]+)(?: (?P<rule>r\d+))?(?P<tell> tell)?: (?P<text>.+)")
@@ -58,12 +58,12 @@ class Store:
     @property
     def held_out(self) -> bool:
         """Kept for tuning, and never trained on."""
-        return self.name.startswith("held-out/")
+        return self.name.startswith("tune/")
 
     @property
     def finishing(self) -> bool:
         """Read only in the last epochs."""
-        return self.name.startswith("finishing/")
+        return self.name.startswith("finish/")
 
 
 def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
@@ -77,7 +77,7 @@ def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
 
 
 def read_stores() -> list[Store]:
-    return [_read(path) for path in sorted(EXAMPLES.glob("*/*.txt"))]
+    return [_read(path) for path in sorted(DATA.rglob("*.txt"))]
 
 
 def _read(path: Path) -> Store:
