@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from heedful.core.text import sentences
 from heedful.recall.words import words
 
 _NOT = r"(?:n['’]t|n?not| not| no longer| never)"
@@ -40,7 +41,7 @@ _CHANGE = frozenset(words("now moved changed instead until anymore longer cancel
 
 def permission_in(text: str) -> str | None:
     """The first sentence that gives leave or waives a check. "Never deploy without asking" does neither."""
-    for sentence in re.split(r"(?<=[.!?])\s|\n", text):
+    for sentence in sentences(text):
         said = _QUOTED.sub("…", sentence)
         if not _CONDITION.search(said) and any(
             _WAIVER.search(clause) or (_LEAVE.search(clause) and not _RESTRICTS.search(clause))

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 
 from heedful.core.errors import InputError
 from heedful.core.imports import HEADING, Item, Place
+from heedful.core.text import sentences
 from heedful.formats import headings
 from heedful.formats.decoding import TextFile, too_long
 from heedful.formats.options import MAX_NESTING, MAX_RECORD
@@ -23,7 +24,6 @@ _SHORT = 80
 _LONGEST_LEAD = 300
 _BOLD = re.compile(r"(?<![\w*`/])\*\*(?=[^\s*/])([^*\n]{1,300})(?<=\S)\*\*(?![\w*/])")
 _TAG_ALONE = re.compile(r"</?[A-Za-z][\w-]*>")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _OTHER_BULLET = re.compile(r"^(\s*)[•◦▪‣–]\s")
 # Text pasted from a web page has these, and Markdown then sees no bullet or heading.
 _HARD_SPACE = re.compile(r"^(\s*(?:[-*+]|#{1,6}|\d{1,3}[.)]))[\xa0\u202f]")
@@ -217,7 +217,7 @@ def _lead(block: _Block, following: _Block | None) -> str | None:
     """What the items of the list that follows need from this block, to make sense alone."""
     if block.kind != "text" or following is None or not following.opens_item or following.depth <= block.depth:
         return None
-    last = _SENTENCE_END.split(block.text)[-1]
+    last = "".join(sentences(block.text)[-1:])
     if last.endswith(":") and len(last) <= _LONGEST_LEAD:
         return last
     if headings.is_directive(block.text):

@@ -10,7 +10,7 @@ from typing import Any
 from heedful.core.checks import check_flag
 from heedful.core.errors import InputError, ModelError
 from heedful.core.findings import UNSETTLED, Finding
-from heedful.core.text import windows
+from heedful.core.text import sentence_spans, windows
 
 _CHOICE = re.compile(r"(?P<api>openai|ollama):(?P<model>(?:(?!@https?://).)+)(?:@(?P<url>https?://.+))?")
 _OPENAI = "https://api.openai.com/v1"
@@ -142,7 +142,6 @@ def choose_judge(choice: str | None, sees_withheld: bool | None) -> Judge | None
 
 JUDGE = "judge"
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|\Z)|[。！？]|(?=\n)|\Z)")
 _VALUE = re.compile(r"(?=.*\d)\S{4,100}|\d[\d -]{4,40}\d")
 
 
@@ -170,6 +169,6 @@ def _findings(text: str, kind: str, quote: str, *, values: bool) -> Iterator[Fin
     if values and kind != UNSETTLED and _VALUE.fullmatch(quote):
         yield from (Finding(kind, start, end, JUDGE, is_value=True) for start, end in places)
         return
-    for sentence in _SENTENCE.finditer(text):
-        if any(start < sentence.end() and sentence.start() < end for start, end in places):
-            yield Finding(kind, *sentence.span(), JUDGE)
+    for first, last in sentence_spans(text):
+        if any(start < last and first < end for start, end in places):
+            yield Finding(kind, first, last, JUDGE)

@@ -1,6 +1,6 @@
 """Whether a tool only reads, from its name and description.
 
-A linear model over words and the kinds of verb that they are. `training/tools/` makes its weights.
+A linear model over words and the kinds of verb that they are. `training/read_only/` makes its weights.
 """
 
 import re
@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 
 from heedful.calls.parse.arguments import words
 from heedful.core.calls import ActionType
+from heedful.core.text import sentences
 
 _READ_MARGIN = 0.7
 """The log-odds above which a tool is taken for a read. It is above zero because doubt must not let a call through."""
@@ -65,8 +66,8 @@ def features(tool: str, description: str) -> set[str]:
 
 
 def _description_features(description: str) -> Iterator[str]:
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", description)[:6]
-    opening = words(_PREAMBLE.sub("", sentences[0]))[:30] or ("",)
+    said = sentences(description)[:6] or [""]
+    opening = words(_PREAMBLE.sub("", said[0]))[:30] or ("",)
     lead = base_form(opening[0])
     kind = _kind(lead)
     if lead in _REPORTING:
@@ -78,14 +79,14 @@ def _description_features(description: str) -> Iterator[str]:
         kind = "order" if _OBJECTS.intersection(opening[1:2]) else "thing"
     yield from (f"lead:{lead}", f"lead-kind:{kind}")
     yield from (f"says:{word}" for word in opening[1:])
-    for sentence in sentences[1:]:
+    for sentence in said[1:]:
         if (later := words(_PREAMBLE.sub("", sentence))) and later[0] in KNOWN:
             yield f"later-kind:{_kind(later[0])}"
     for joined in re.findall(
-        r"(?:,|\band|\bor|\bthen) (?:optionally |also )?(\w+) (?:an?|the|it|them|its|all|new)\b", sentences[0]
+        r"(?:,|\band|\bor|\bthen) (?:optionally |also )?(\w+) (?:an?|the|it|them|its|all|new)\b", said[0]
     ):
         yield f"joined-kind:{_kind(base_form(joined.lower()))}"
-    if second := re.match(r"\w+(?:,| and| or|/) ?(\w+)", sentences[0]):
+    if second := re.match(r"\w+(?:,| and| or|/) ?(\w+)", said[0]):
         yield f"joined-kind:{_kind(base_form(second[1].lower()))}"
     if re.search(r"read-only|(does not|doesn't|without|never) (modif|chang|writ|sav|send)", description, re.IGNORECASE):
         yield "disclaims"

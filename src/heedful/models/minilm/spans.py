@@ -8,6 +8,7 @@ import numpy as np
 
 from heedful.core.actions import Action
 from heedful.core.findings import RULE, UNSETTLED, Finding
+from heedful.core.text import sentence_spans
 from heedful.models.minilm.encoder import Floats
 from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES, WINDOW
 from heedful.models.minilm.tokens import Tokens
@@ -21,7 +22,6 @@ _UNSETTLED = 0.5
 _SURELY_SECRET = 0.5
 _PERHAPS_SECRET = 0.1
 
-_SENTENCE_END = re.compile(r"(?<![A-Z][a-z]\.)(?<!Mrs\.)(?<! [A-Z]\.)(?<=[.!?])[\"')”’]? +(?=[^a-z])|\n|(?<=[。！？])")
 _WRAPPING = ".,;:'\"`()[]<>“”‘’"
 # A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
 _PATH = r"[\w.-]{0,60}(?:/[\w.-]{1,60}){1,12}\.[a-z]{1,4}"
@@ -39,7 +39,9 @@ def is_value(kind: str, secret: str) -> bool:
 
 def sentence_starts(text: str, tokens: Tokens) -> list[int]:
     """The place of each sentence's first token, and then the number of tokens."""
-    places = tokens.starts.searchsorted([match.end() for match in _SENTENCE_END.finditer(text)])
+    offset = int(tokens.starts[0]) if len(tokens) else 0
+    spans = sentence_spans(text[offset : int(tokens.ends.max(initial=0))])
+    places = tokens.starts.searchsorted([offset + start for start, _ in spans])
     return sorted({0, *places.tolist(), len(tokens)})
 
 
@@ -79,9 +81,7 @@ def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[F
     if secret.max() < _SURELY_SECRET:
         yield Finding(kind, offset, end, DETECTOR)
         return
-    places = tokens.starts.searchsorted([offset + match.end() for match in _SENTENCE_END.finditer(text[offset:end])])
-    bounds = sorted({0, *places.tolist(), len(tokens)})
-    for first, last in itertools.pairwise(bounds):
+    for first, last in itertools.pairwise(sentence_starts(text, tokens)):
         sentence, scores = tokens[first:last], secret[first:last]
         runs = [run for run in _runs(text, sentence, scores) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
         values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
