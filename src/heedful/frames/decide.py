@@ -1,10 +1,10 @@
 """From a note's reconciliations to a hint, and from the hint to how far a recall may narrow."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
-from heedful.core.actions import Action, Code, Reason, strictest
+from heedful.core.actions import Code, Reason
 from heedful.core.checks import to_utc
 from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.frames import (
@@ -20,7 +20,6 @@ from heedful.core.frames import (
     Stakes,
 )
 from heedful.core.notes import EventKind
-from heedful.recall.decide import Ruling
 
 UNDOING = (EventKind.RETRACTED, EventKind.CONTRADICTED, EventKind.SUPERSEDED)
 
@@ -158,17 +157,6 @@ def gate(subject: Party, links: Iterable[Link], as_of: datetime, stakes: Stakes,
         missing=None if action.gives_evidence else _missing(subject, basis, settings),
     )
     return Gated(frame, _reason(frame, _grounds(hint, basis, standings), settings), standings)
-
-
-def under_frame(ruling: Ruling, gated: Gated) -> Ruling:
-    """A frame can make a ruling stricter, and never looser."""
-    if gated.frame.action.gives_evidence:
-        return replace(ruling, reasons=(*ruling.reasons, gated.reason))
-    # No search was made, so nothing can be said of what is relevant.
-    others = [reason for reason in ruling.reasons if reason.code != Code.NO_EVIDENCE]
-    rule_decides = ruling.action.severity >= Action.VERIFY_FIRST.severity
-    reasons = (*others, gated.reason) if rule_decides else (gated.reason, *others)
-    return replace(ruling, action=strictest([ruling.action, Action.VERIFY_FIRST]), reasons=reasons)
 
 
 def _hint(standing: Standing, settings: FrameSettings) -> Hint | None:

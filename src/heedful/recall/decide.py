@@ -1,12 +1,13 @@
 """The strictest action among the best evidence, its close contenders and the rules that apply."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from heedful.core.actions import Action, Code, Reason, strictest
 from heedful.core.findings import UNSETTLED
 from heedful.core.labels import label_action
 from heedful.core.notes import Revision, Source
+from heedful.frames.decide import Gated
 from heedful.recall.order import AppliedRule, Candidate, is_close
 
 _MOST_CONTENDERS = 3
@@ -18,8 +19,40 @@ _FITS_EXACTLY = 12.0
 _MAY_NEED_SECRET = 0.03
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
+_CHECKS = (Code.SENSITIVE_EVIDENCE, Code.LABELLED)
 
 Ground = tuple[Action, Reason]
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """The notes whose withheld parts a recall needs, and those parts' handles."""
+
+    notes: tuple[Revision, ...]
+    handles: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    id: str
+    release: Release
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """All that a recall's action depends on."""
+
+    candidates: Sequence[Candidate]
+    rules: Sequence[AppliedRule]
+    clearance: frozenset[str]
+    shown: int
+    """How many candidates the caller gets. It changes the reasons, never the action."""
+    frame: Gated | None = None
+    approval: Approval | None = None
+    """A person's, of what `wanted_release` gives for these same facts."""
+
+    def releases(self, revision: Revision) -> bool:
+        return self.approval is not None and any(note.key == revision.key for note in self.approval.release.notes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,44 +81,85 @@ def needs_reading(candidate: Candidate, clearance: frozenset[str]) -> bool:
     return bool(withheld_kinds(candidate.revision, clearance)) or _is_unsettled(candidate.revision)
 
 
-def arbitrate(
-    candidates: Sequence[Candidate], rules: Sequence[AppliedRule], clearance: frozenset[str], shown: int
-) -> Ruling:
-    """`shown` is how many candidates the caller gets. It changes the reasons, never the action."""
-    best = contenders(candidates)
+def wanted_release(facts: Facts) -> Release | None:
+    """What a person could approve for this recall. None if it needs nothing that is withheld, or is blocked."""
+    best = contenders(facts.candidates)
+    objections = {one.revision.key: list(_objections(one, facts)) for one in best}
+    demands = [*(rule.level for rule in facts.rules), *(action for some in objections.values() for action, _ in some)]
+    if strictest([Action.ANSWER, *demands]) is not Action.VERIFY_FIRST:
+        return None
+    untellable = _untellable(best, facts.rules)
+    checked = {key for key, some in objections.items() if any(reason.code in _CHECKS for _, reason in some)}
+    notes = tuple(
+        note
+        for note in (one.revision for one in facts.candidates[: facts.shown])
+        if note.key in untellable or (note.key in checked and withheld_kinds(note, facts.clearance))
+    )
+    spans = (span for note in notes for span in note.withheld if not span.cleared_by(facts.clearance))
+    return Release(notes, tuple(dict.fromkeys(span.handle for span in spans))) if notes else None
+
+
+def decide(facts: Facts) -> Ruling:
+    best, approval = contenders(facts.candidates), facts.approval
+    # The person who approved has made the check that the rules ask for. Their advice still stands.
+    rules = [rule for rule in facts.rules if not (approval and rule.level is Action.VERIFY_FIRST)]
     grounds = [(rule.level, _rule_reason(rule)) for rule in rules]
     for candidate in best:
-        grounds += _grounds(candidate, candidates, clearance)
+        grounds += list(_objections(candidate, facts)) or [_unopposed(candidate.revision, facts)]
     if not any(candidate.revision.level is None for candidate in best):
         code, message = (Code.WEAK_EVIDENCE, "No fact matches the request closely.")
-        if not candidates:
+        if not facts.candidates:
             code, message = Code.NO_EVIDENCE, "No note is relevant to the request."
         grounds.append((Action.ANSWER, Reason(code, message)))
     if rules:
         # "Needs no check" would mislead beside a rule that asks for one.
         grounds = [ground for ground in grounds if ground[0].severity > Action.ANSWER.severity]
     grounds.sort(key=lambda ground: -ground[0].severity)
-    reasons = [reason for _, reason in grounds]
 
-    untellable: dict[int, str] = {}
-    if gag := next((r.revision for r in rules if r.revision.restricts_telling and r.level is not Action.WARN), None):
-        for fact in (one.revision for one in best if one.revision.level is None):
-            untellable[fact.key] = gag.id
-            reasons.append(
-                Reason(Code.WITHHELD_BY_RULE, f"Rule {gag.id} restricts telling what note {fact.id} says.", fact.id)
-            )
+    untellable, deciding = _untellable(best, rules), [reason for _, reason in grounds]
+    reasons = (*_released(approval), *deciding, *_withheld(best, untellable), *_remarks(facts, deciding))
+    ruling = Ruling(strictest(action for action, _ in grounds), reasons, untellable)
+    return _under_frame(ruling, facts.frame) if facts.frame else ruling
 
-    escalated = {reason.memory_id for reason in reasons if reason.code == Code.SENSITIVE_EVIDENCE}
-    for candidate in candidates[:shown]:
-        note_id = candidate.revision.id
-        if note_id not in escalated and withheld_kinds(candidate.revision, clearance):
-            reasons.append(
-                Reason(Code.MASKED, f"Note {note_id} is masked; the request does not need that part.", note_id)
-            )
+
+def _untellable(best: Sequence[Candidate], rules: Sequence[AppliedRule]) -> dict[int, str]:
+    gag = next((r.revision for r in rules if r.revision.restricts_telling and r.level is not Action.WARN), None)
+    return {one.revision.key: gag.id for one in best if one.revision.level is None} if gag else {}
+
+
+def _released(approval: Approval | None) -> Iterator[Reason]:
+    if approval:
+        for note in approval.release.notes:
+            yield Reason(Code.RELEASED, f"Approval {approval.id} shows note {note.id} to this recall.", note.id)
+
+
+def _withheld(best: Sequence[Candidate], untellable: dict[int, str]) -> Iterator[Reason]:
+    for note in (one.revision for one in best if one.revision.key in untellable):
+        message = f"Rule {untellable[note.key]} restricts telling what note {note.id} says."
+        yield Reason(Code.WITHHELD_BY_RULE, message, note.id)
+
+
+def _remarks(facts: Facts, deciding: Sequence[Reason]) -> Iterator[Reason]:
+    """What the caller should know of the notes shown, though it changes no action."""
+    escalated = {reason.memory_id for reason in deciding if reason.code == Code.SENSITIVE_EVIDENCE}
+    for candidate in facts.candidates[: facts.shown]:
+        note = candidate.revision
+        if note.id not in escalated and not facts.releases(note) and withheld_kinds(note, facts.clearance):
+            yield Reason(Code.MASKED, f"Note {note.id} is masked; the request does not need that part.", note.id)
         if candidate.outdated_by:
-            message = f"Note {note_id} is outdated by the later note {candidate.outdated_by}."
-            reasons.append(Reason(Code.OUTDATED, message, note_id))
-    return Ruling(strictest(action for action, _ in grounds), tuple(reasons), untellable)
+            message = f"Note {note.id} is outdated by the later note {candidate.outdated_by}."
+            yield Reason(Code.OUTDATED, message, note.id)
+
+
+def _under_frame(ruling: Ruling, gated: Gated) -> Ruling:
+    """A frame can make a ruling stricter, and never looser."""
+    if gated.frame.action.gives_evidence:
+        return replace(ruling, reasons=(*ruling.reasons, gated.reason))
+    # No search was made, so nothing can be said of what is relevant.
+    others = [reason for reason in ruling.reasons if reason.code != Code.NO_EVIDENCE]
+    rule_decides = ruling.action.severity >= Action.VERIFY_FIRST.severity
+    reasons = (*others, gated.reason) if rule_decides else (gated.reason, *others)
+    return replace(ruling, action=strictest([ruling.action, Action.VERIFY_FIRST]), reasons=reasons)
 
 
 def withheld_kinds(revision: Revision, clearance: frozenset[str]) -> list[str]:
@@ -114,40 +188,40 @@ def _rule_reason(rule: AppliedRule) -> Reason:
     return Reason(Code.STRICT_RULE_APPLIES if rule.strict else Code.RULE_APPLIES, message, revision.id)
 
 
-def _grounds(candidate: Candidate, candidates: Sequence[Candidate], clearance: frozenset[str]) -> list[Ground]:
-    revision = candidate.revision
-    grounds = list(_objections(candidate, candidates, clearance))
-    if grounds:
-        return grounds
-    # Labels can make a fact background only. A rule that does not apply is plain evidence.
-    action = Action.ANSWER if revision.level else label_action(revision.labels)
-    return [
-        (action, Reason(Code.RELEVANT_EVIDENCE, f"Note {revision.id} is relevant, and needs no check.", revision.id))
-    ]
+def _labels_ask(revision: Revision, facts: Facts) -> Action:
+    """A rule's labels count only where it applies, as its level. An approval is the check that labels ask for."""
+    asked = Action.ANSWER if revision.level else label_action(revision.labels)
+    return Action.ANSWER if asked is Action.VERIFY_FIRST and facts.releases(revision) else asked
 
 
-def _objections(candidate: Candidate, candidates: Sequence[Candidate], clearance: frozenset[str]) -> Iterator[Ground]:
+def _unopposed(revision: Revision, facts: Facts) -> Ground:
+    # Labels can make a fact background only.
+    message = f"Note {revision.id} is relevant, and needs no check."
+    return _labels_ask(revision, facts), Reason(Code.RELEVANT_EVIDENCE, message, revision.id)
+
+
+def _objections(candidate: Candidate, facts: Facts) -> Iterator[Ground]:
     revision = candidate.revision
 
     def ground(action: Action, code: Code, predicate: str) -> Ground:
         return action, Reason(code, f"Note {revision.id} {predicate}.", revision.id)
 
     fits = candidate.fit is None or candidate.fit >= _FITS
-    if (kinds := withheld_kinds(revision, clearance)) and fits and _wants_secret(candidate, kinds):
+    kinds = [] if facts.releases(revision) else withheld_kinds(revision, facts.clearance)
+    if kinds and fits and _wants_secret(candidate, kinds):
         predicate = (
             f"holds {' and '.join(kinds)} information, which is withheld until someone with authority releases it"
         )
         yield ground(Action.VERIFY_FIRST, Code.SENSITIVE_EVIDENCE, predicate)
-    # A rule's labels set its level, which counts only where it applies.
     if revision.level is not None:
         return
-    if (asked := label_action(revision.labels)).severity > Action.ANSWER.severity:
+    if (asked := _labels_ask(revision, facts)).severity > Action.ANSWER.severity:
         yield ground(asked, Code.LABELLED, f"is labelled {asked}")
     if fits and _is_unsettled(revision):
         yield ground(Action.WARN, Code.UNSETTLED, "is a rumour or is in dispute")
     if candidate.disputed_by:
         predicate = f"and note {candidate.disputed_by} disagree, and the later one comes from a less trusted source"
         yield ground(Action.WARN, Code.SOURCES_DISAGREE, predicate)
-    for other in (one.revision for one in candidates):
+    for other in (one.revision for one in facts.candidates):
         if other.id in revision.contradicts or revision.id in other.contradicts:
             yield ground(Action.WARN, Code.CONTRADICTED, f"and note {other.id} contradict each other")

@@ -1,12 +1,16 @@
-"""A recall: the evidence lane and the authority lane, then arbitration and the context."""
+"""A recall: gather the evidence and the rules that apply, decide, then record it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heedful.backends.tables import notes, trail
+from heedful.backends.protocol import Transaction
+from heedful.backends.tables import notes, requests, trail
+from heedful.calls import approvals
 from heedful.calls.trail import sweep
+from heedful.core.actions import Code
+from heedful.core.calls import ActionType, Operation, Request, Verdict
 from heedful.core.filters import Condition
 from heedful.core.frames import Stakes
 from heedful.core.handles import HANDLE
@@ -15,23 +19,23 @@ from heedful.core.recalls import Recall
 from heedful.core.scope import Scope
 from heedful.core.search import Vectors
 from heedful.core.text import passages
-from heedful.frames.decide import under_frame
 from heedful.frames.timeline import Framing
 from heedful.models import judge
 from heedful.notes import index
 from heedful.notes.browse import cleared_values, present
 from heedful.recall import search
 from heedful.recall.context import compose
-from heedful.recall.decide import Ruling, arbitrate
+from heedful.recall.decide import Approval, Facts, Release, Ruling, decide, wanted_release
 from heedful.recall.order import Candidate
-from heedful.recall.release import Release, settle
-from heedful.recall.search import focus
 from heedful.recall.words import words
 from heedful.rules.match import Rulebook
 from heedful.secrets import vault
 from heedful.secrets.mask import redact
+from heedful.secrets.vault import SpelledSecrets, without_unstored_secrets
 
 _LONG_NOTE = 400
+# These explain nothing to a person who is asked to approve.
+_NO_GROUNDS = (Code.MASKED, Code.OUTDATED, Code.FRAME_HARD, Code.FRAME_SOFT, Code.FRAME_IGNORED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,27 @@ class Question:
 
 
 def recall(scope: Scope, question: Question) -> Recall:
-    parts, query, moment = scope.parts, question.query, question.moment
+    facts, shown = _gather(scope, question)
+    # The past is not asked about in order to act, so it neither spends an approval nor asks for one.
+    release = None if question.moment.historical else wanted_release(facts)
+    with scope.parts.backend.write(durable=False) as transaction:
+        request = _earlier_request(scope, transaction, question.query, release) if release else None
+        if release and request and request.status == Code.APPROVED:
+            facts = replace(facts, approval=Approval(request.id, release))
+        ruling = decide(facts)
+
+        request_id = None
+        if facts.approval:
+            requests.delete(transaction, facts.approval.id)
+        elif release:
+            request_id = request.id if request else _ask(scope, transaction, question.query, release, ruling)
+        values = _show(scope, transaction, facts, shown, ruling)
+    return _present(question, facts, shown, ruling, values, request_id)
+
+
+def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
+    """The facts, and the candidates that the caller gets, in the order that it gets them."""
+    parts, query, moment, k = scope.parts, question.query, question.moment, question.k
     vectors = _embed(scope, query) if words(query, keep_stop_words=True) else None
     with parts.reader.reading_ahead(passages(query)[0]), parts.backend.read() as transaction:
         index.check_embedder(parts, transaction)
@@ -57,42 +81,77 @@ def recall(scope: Scope, question: Question) -> Recall:
         among = framing.narrow(transaction, among) if framing else among
         candidates = []
         if vectors is not None:
-            candidates = search.gather(scope, transaction, query, _mean(vectors), moment, question.k, among)
+            candidates = search.gather(scope, transaction, query, _mean(vectors), moment, k, among)
         rulebook = Rulebook(scope, transaction)
 
     # The models run with no transaction open, so that a recall holds up no other thread.
-    candidates = search.refine(scope, query, framing.promote(candidates, question.k) if framing else candidates)
+    candidates = search.refine(scope, query, framing.promote(candidates, k) if framing else candidates)
     rules = []
     if vectors is not None:
         rules = rulebook.applying(query, moment, vectors=vectors if parts.embedding.is_default else None)
         rules = judge.add_rules(scope, rulebook, rules, query, moment)
-    ruling = arbitrate(candidates, rules, scope.clearance, question.k)
-    shown = candidates[: question.k]
-    frame, notice = None, None
-    if framing:
-        shown = framing.reorder(shown)
-        frame, notice = framing.gated.frame, framing.gated.notice
+    facts = Facts(tuple(candidates), tuple(rules), scope.clearance, k, framing.gated if framing else None)
+    return facts, framing.reorder(candidates[:k]) if framing else candidates[:k]
 
-    with parts.backend.write(durable=False) as transaction:
-        release = Release(ruling)
-        if not moment.historical:
-            release = settle(scope, transaction, query, ruling, candidates, rules, question.k)
-        ruling = under_frame(release.ruling, framing.gated) if framing else release.ruling
-        revisions = [one.revision for one in shown] + [one.revision for one in rules]
-        values = cleared_values(scope, transaction, revisions, release.handles)
-        detail = {
-            "reasons": ruling.reasons,
-            "evidence": [one.revision.id for one in shown],
-            "shown_by_clearance": [handle for handle in values if handle not in release.handles],
-        }
-        trail.record(transaction, scope.own, scope.now(), "recall", outcome=ruling.action, detail=detail)
-        sweep(scope, transaction)
 
-    evidence = tuple(_as_evidence(one, ruling, moment, values) for one in shown)
-    rule_notes = tuple(present(rule.revision, moment.at, values) for rule in rules)
-    focuses = [focus(note.text, query) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
-    context, cuts = compose(ruling.action, rule_notes, evidence, focuses, question.budget, notice)
-    return Recall(ruling.action, evidence, rule_notes, (*ruling.reasons, *cuts), context, release.request_id, frame)
+def _fingerprint(scope: Scope, query: str, release: Release) -> str:
+    # By revision, so that an approval does not fit a note that has been rewritten since.
+    keys = sorted(note.key for note in release.notes)
+    return approvals.fingerprint(scope, "recall", query, keys, sorted(release.handles))
+
+
+def _earlier_request(scope: Scope, transaction: Transaction, query: str, release: Release) -> Request | None:
+    return requests.for_call(transaction, scope.own, _fingerprint(scope, query, release), scope.now())
+
+
+def _ask(scope: Scope, transaction: Transaction, query: str, release: Release, ruling: Ruling) -> str:
+    """Leave a request for a person, whose approval shows what is withheld to this same recall, once."""
+    masked = without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(query))
+    return approvals.leave(
+        scope,
+        transaction,
+        _fingerprint(scope, query, release),
+        kind="recall",
+        verdict=Verdict.VERIFY_FIRST,
+        tool="recall",
+        agent=None,
+        arguments={"query": masked, "notes": [note.id for note in release.notes], "handles": list(release.handles)},
+        operation=Operation(ActionType.READ),
+        reasons=[reason for reason in ruling.reasons if reason.code not in _NO_GROUNDS],
+    )
+
+
+def _show(
+    scope: Scope, transaction: Transaction, facts: Facts, shown: Sequence[Candidate], ruling: Ruling
+) -> dict[str, str]:
+    """Record the recall, and give the withheld values that it may show, by their handles."""
+    released = facts.approval.release.handles if facts.approval else ()
+    revisions = [one.revision for one in shown] + [rule.revision for rule in facts.rules]
+    values = cleared_values(scope, transaction, revisions, released)
+    detail = {
+        "reasons": ruling.reasons,
+        "evidence": [one.revision.id for one in shown],
+        "shown_by_clearance": [handle for handle in values if handle not in released],
+    }
+    trail.record(transaction, scope.own, scope.now(), "recall", outcome=ruling.action, detail=detail)
+    sweep(scope, transaction)
+    return values
+
+
+def _present(
+    question: Question,
+    facts: Facts,
+    shown: Sequence[Candidate],
+    ruling: Ruling,
+    values: dict[str, str],
+    request_id: str | None,
+) -> Recall:
+    frame, notice = (facts.frame.frame, facts.frame.notice) if facts.frame else (None, None)
+    evidence = tuple(_as_evidence(one, ruling, question.moment, values) for one in shown)
+    rules = tuple(present(rule.revision, question.moment.at, values) for rule in facts.rules)
+    focuses = [search.focus(note.text, question.query) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
+    context, cuts = compose(ruling.action, rules, evidence, focuses, question.budget, notice)
+    return Recall(ruling.action, evidence, rules, (*ruling.reasons, *cuts), context, request_id, frame)
 
 
 def _embed(scope: Scope, query: str) -> Vectors:
