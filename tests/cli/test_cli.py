@@ -91,3 +91,45 @@ def test_the_demo_shows_what_similarity_alone_gets_wrong(cli, path):
     assert (stale["similarity"]["id"], stale["heedful"]["evidence"][0]["id"]) == ("tour-time", "tour-moved")
     assert "Why: Rule refund-rule" in cli("demo").out
     assert not path.exists()
+
+
+def test_the_hook_is_reached_without_click():
+    script = (
+        "import sys; from heedful.cli import main\ntry: main(['hook', '-h'])\nfinally: print('click' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith("False\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["hunter2"],
+        ["list", "hunter2"],
+        ["list", "--limit", "hunter2"],
+        ["list", "--status", "hunter2"],
+        ["list", "--where", "hunter2"],
+        ["list", "--own=hunter2"],
+        ["list", "--password=hunter2"],
+        ["list", "-phunter2"],
+        ["list", "--hunter2"],
+        ["grant", "--max-amount", "hunter2"],
+        ["tokens", "postgresql://me:hunter2@db/app"],
+        ["hook", "-k", "hunter2"],
+        ["hook", "hunter2"],
+    ],
+)
+def test_a_usage_error_quotes_no_value(cli, arguments):
+    ran = cli(*arguments)
+    assert (ran.status, "hunter2" in ran.out + ran.err, "--help" in ran.err) == (2, False, True)
+
+
+@pytest.mark.parametrize("text", ["- buy milk", "-5 degrees is too cold for concrete", "--force is a flag"])
+def test_a_text_may_start_with_a_dash(cli, text):
+    assert cli("add", text, "--json").json["text"] == text
+
+
+def test_an_options_value_may_follow_an_equals_sign_and_is_never_another_option(cli, tmp_path):
+    cli("add", "The dinghy is blue", "--id=-a")
+    assert cli("export", f"-o={tmp_path / 'out.jsonl'}", "--json").json["file"] == str(tmp_path / "out.jsonl")
+    assert cli("get", "--json", "--", "-a").json["id"] == "-a"
+    assert "--id needs a value" in cli("add", "The oars are red", "--id", "--json").err

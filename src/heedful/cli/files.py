@@ -2,39 +2,32 @@
 
 import sys
 import time
-from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from click import option
+
+from heedful.cli.options import one_of, together
 from heedful.cli.output import console, tell
-
-if TYPE_CHECKING:
-    from heedful.core.imports import Found
+from heedful.cli.parsing import argument
 
 _SECONDS_BETWEEN_LINES = 5
-
-
-def file_options(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="files or folders, or - for standard input")
-    group = parser.add_argument_group("for a file that is misread or ambiguous")
-    group.add_argument("--format", choices=("json", "jsonl", "csv", "markdown", "text"), help="(default: by content)")
-    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift-jis")
-    group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="between a table's cells; tab for a tab")
-    group.add_argument("--text-field", metavar="NAME", help="the field or column with the notes, or a column's number")
-    group.add_argument("--owner-field", metavar="NAME", help="the field or column that says whose a note is")
-    group.add_argument("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read 01/02/31")
 
 
 def _delimiter(text: str) -> str:
     return "\t" if text in ("tab", "\\t") else text
 
 
-def read_files(args: Namespace) -> "Iterator[Found]":
-    from heedful import formats
-
-    names = ("format", "encoding", "delimiter", "text_field", "owner_field", "date_order")
-    return formats.read(args.paths, **{name: getattr(args, name) for name in names})
+# They are named as the arguments of `formats.read`.
+file_options = together(
+    argument("paths", "files or folders, or - for standard input", nargs=-1, required=True, metavar="PATH..."),
+    option("--format", type=one_of(("json", "jsonl", "csv", "markdown", "text")), help="(default: by content)"),
+    option("--encoding", metavar="NAME", help="such as cp1251 or shift-jis"),
+    option("--delimiter", type=_delimiter, metavar="CHAR", help="between a table's cells; tab for a tab"),
+    option("--text-field", metavar="NAME", help="the field or column with the notes, or a column's number"),
+    option("--owner-field", metavar="NAME", help="the field or column that says whose a note is"),
+    option("--date-order", type=one_of(("dmy", "mdy", "ymd")), help="how to read 01/02/31"),
+)
 
 
 @contextmanager

@@ -11,12 +11,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import heedful
-from heedful.cli.acting import config_option
-from heedful.cli.commands import COMMANDS, Run
-from heedful.cli.options import open_store, store_options
+from heedful.cli.commands import COMMANDS
 from heedful.cli.output import counted, print_json, tell
 from heedful.cli.streams import stdout_to_stderr
 from heedful.core.errors import HeedfulError, InputError
@@ -34,7 +32,16 @@ _EVENTS = ("PreToolUse", "UserPromptSubmit")
 _DEFAULTS = {"agent": "claude-code", "unmatched": "allow", "k": 5, "budget": 800, "deadline": 30}
 
 
-def hook(parser: ArgumentParser) -> Run:
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Argparse's message goes on to quote a value, which may be a password."""
+        raise InputError(
+            f"{':'.join(message.split(':')[: 1 + message.startswith('argument')])}. See `{self.prog} --help`."
+        )
+
+
+def _parser() -> ArgumentParser:
+    parser = _Parser("heedful hook", description=f"{COMMANDS['hook'][1]}.", allow_abbrev=False)
     parser.add_argument("--settings", action="store_true", help="read the project's rules, and print the settings")
     parser.add_argument("--project", metavar="FOLDER", help="(default: CLAUDE_PROJECT_DIR, else the working folder)")
     parser.add_argument("--rules", action="append", default=[], metavar="FILE", help="more Markdown to follow")
@@ -45,33 +52,38 @@ def hook(parser: ArgumentParser) -> Run:
     parser.add_argument("-k", type=int, help="the most notes added to a prompt (default: %(default)s)")
     parser.add_argument("--budget", type=int, help="the most tokens added to a prompt (default: %(default)s)")
     parser.add_argument("--deadline", type=_seconds, help="seconds until it gives up and blocks (default: %(default)s)")
-    config_option(parser)
-    store_options(parser, clearance=True)
+    parser.add_argument("--config", metavar="FILE", help="a heedful.toml (default: HEEDFUL_CONFIG)")
+    parser.add_argument("--store", metavar="PATH", help="a file or URL (default: HEEDFUL_STORE, else your data folder)")
+    parser.add_argument("--namespace", metavar="NAME", help="nested names are written acme/alice")
+    parser.add_argument("--embedder", metavar="NAME", help="(default: HEEDFUL_EMBEDDER, else minilm)")
+    parser.add_argument("--clearance", action="extend", type=_words, metavar="KINDS", help="kinds to show")
+    parser.add_argument("--json", action="store_true", help="changes nothing, since the answer is always JSON")
     parser.set_defaults(**_DEFAULTS)
+    return parser
 
-    def run(args: Namespace) -> int | None:
-        if args.settings:
-            _print_settings(args)
-            return None
-        if sys.stdin.isatty():
-            raise InputError("This reads an event from Claude Code. `heedful hook --settings` prints how to set it up.")
-        timer = threading.Timer(args.deadline, _give_up, [args.deadline])
-        timer.start()
-        try:
-            with stdout_to_stderr(), _short_lived():
-                answer = _answer(args, _event())
-        except HeedfulError as error:
-            raise HeedfulError(f"Stopped, since it could not be checked. {error}") from None
-        except BaseException as error:
-            tell(f"heedful: Stopped, since the hook failed ({type(error).__name__}). Try `heedful hook --settings`.")
-            return _BLOCKING
-        finally:
-            timer.cancel()
-        if answer:
-            print(json.dumps(answer))
-        return None
 
-    return run
+def main(arguments: list[str]) -> int:
+    args = _parser().parse_args(arguments)
+    if args.settings:
+        _print_settings(args)
+        return 0
+    if sys.stdin.isatty():
+        raise InputError("This reads an event from Claude Code. `heedful hook --settings` prints how to set it up.")
+    timer = threading.Timer(args.deadline, _give_up, [args.deadline])
+    timer.start()
+    try:
+        with stdout_to_stderr(), _short_lived():
+            answer = _answer(args, _event())
+    except HeedfulError as error:
+        raise HeedfulError(f"Stopped, since it could not be checked. {error}") from None
+    except BaseException as error:
+        tell(f"heedful: Stopped, since the hook failed ({type(error).__name__}). Try `heedful hook --settings`.")
+        return _BLOCKING
+    finally:
+        timer.cancel()
+    if answer:
+        print(json.dumps(answer))
+    return 0
 
 
 @contextmanager
@@ -84,6 +96,10 @@ def _short_lived() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def _seconds(text: str) -> int:
@@ -147,7 +163,8 @@ def _project(args: Namespace, cwd: Path) -> Project:
 def _open(args: Namespace, project: Project, *, create: bool) -> "Store":
     if args.namespace is None:
         args.namespace = "/".join((*DEFAULT_NAMESPACE, project.name))
-    return open_store(args, create=create, config=args.config, unmatched=args.unmatched)
+    settings = {name: getattr(args, name) for name in ("clearance", "embedder", "config", "unmatched")}
+    return heedful.open(args.store, namespace=args.namespace.split("/"), create=create, **settings)
 
 
 def _absolute(path: str) -> Path:

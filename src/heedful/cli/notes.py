@@ -1,7 +1,5 @@
 """How a note is shown to a person."""
 
-from argparse import Namespace
-
 from heedful.cli.output import print_json, say
 from heedful.core.findings import RULE
 from heedful.core.notes import Note, Source, Status
@@ -22,9 +20,9 @@ def show_note(note: Note, indent: str = "") -> None:
     say(indent, (f"{note.id}  {note.at.date()}  ", "dim"), text, (said, "yellow"))
 
 
-def report_note(args: Namespace, note: Note) -> None:
+def report_note(note: Note, as_json: bool) -> None:
     """The result of a command that changed one note."""
-    if args.json:
+    if as_json:
         print_json(note)
     else:
         show_note(note)

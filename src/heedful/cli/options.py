@@ -3,54 +3,70 @@
 import codecs
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import reduce, wraps
 from typing import TYPE_CHECKING, Any
 
+import click
+
 import heedful
+from heedful.cli.parsing import Decorator
 from heedful.core.checks import MAX_NOTE
 from heedful.core.errors import InputError
+from heedful.core.settings import OnUnlabelled
 
 if TYPE_CHECKING:
     from heedful.store import Store
 
 
-def json_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+@dataclass(frozen=True)
+class Location:
+    """What the common options say."""
 
+    store: str | None
+    namespace: str | None
+    embedder: str | None
+    clearance: list[str] | None
 
-def store_options(parser: ArgumentParser, *, clearance: bool = False) -> None:
-    """--store, --namespace, --embedder and --json; and --clearance, for a command that shows notes."""
-    group = parser.add_argument_group("the store")
-    group.add_argument("--store", metavar="PATH", help="a file or URL (default: HEEDFUL_STORE, else your data folder)")
-    group.add_argument("--namespace", metavar="NAME", help="nested names are written acme/alice")
-    group.add_argument(
-        "--embedder", metavar="NAME", help="such as ollama:MODEL (default: HEEDFUL_EMBEDDER, else minilm)"
-    )
-    if clearance:
-        group.add_argument(
-            "--clearance", action="extend", type=words, metavar="KINDS", help="kinds to show, such as health,personal"
+    def open(self, *, create: bool = False, **settings: Any) -> "Store":
+        """Only a command that adds something should `create`, so that a mistyped path is not an empty store."""
+        return heedful.open(
+            self.store,
+            namespace=None if self.namespace is None else self.namespace.split("/"),
+            clearance=self.clearance,
+            embedder=self.embedder,
+            create=create,
+            **settings,
         )
-    json_option(parser)
 
 
-def where_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--where", type=json_object, metavar="JSON", help='a metadata filter: \'{"team": "ops"}\'')
+def together(*decorators: Decorator) -> Decorator:
+    return lambda function: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
 
 
-def open_store(args: Namespace, *, create: bool = False, **settings: Any) -> "Store":
-    """Only a command that adds something should `create`, so that a mistyped path is not an empty store."""
-    return heedful.open(
-        args.store,
-        namespace=None if args.namespace is None else args.namespace.split("/"),
-        clearance=getattr(args, "clearance", None),
-        embedder=args.embedder,
-        create=create,
-        **settings,
+def flag(*names: str, help: str) -> Decorator:
+    return click.option(*names, is_flag=True, default=False, help=help)
+
+
+def one_of(choices: Iterable[str]) -> "click.Choice[str]":
+    return click.Choice([str(choice) for choice in choices])
+
+
+def repeated(*names: str, metavar: str, help: str) -> Decorator:
+    """An option that may be given many times. The command gets a list, or None."""
+    return click.option(
+        *names, multiple=True, metavar=metavar, help=help, callback=lambda _, __, all: list(all) or None
     )
 
 
-def words(text: str) -> list[str]:
-    return text.replace(",", " ").split()
+def listed(*names: str, metavar: str, help: str) -> Decorator:
+    """The same, where each value may also be a list with commas."""
+
+    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+        return " ".join(given).replace(",", " ").split() if given else None
+
+    return click.option(*names, multiple=True, metavar=metavar, help=help, callback=split)
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -59,8 +75,45 @@ def json_object(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
-        raise ArgumentTypeError("""this must be a JSON object, in quotes: '{"name": "value"}'""")
+        raise click.BadParameter("""this must be a JSON object, in quotes: '{"name": "value"}'""")
     return value
+
+
+json_option = flag("--json", "as_json", help="print JSON")
+config_option = click.option("--config", metavar="FILE", help="a heedful.toml (default: HEEDFUL_CONFIG)")
+where_option = click.option(
+    "--where", type=json_object, metavar="JSON", help="""a metadata filter: '{"team": "ops"}'"""
+)
+unlabelled_option = click.option(
+    "--on-unlabelled",
+    type=one_of(OnUnlabelled),
+    default="repair",
+    help="what to do with a sensitive note that lacks authority labels (default: repair)",
+)
+
+
+def store_options(*, clearance: bool = False) -> Decorator:
+    """Give a command `location`, from --store, --namespace, --embedder and perhaps --clearance; and `as_json`."""
+
+    def gathering(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def gathered(**given: Any) -> Any:
+            cleared = given.pop("clearance") if clearance else None
+            location = Location(given.pop("store"), given.pop("namespace"), given.pop("embedder"), cleared)
+            return function(location=location, **given)
+
+        return gathered
+
+    return together(
+        click.option("--store", metavar="PATH", help="a file or URL (default: HEEDFUL_STORE, else your data folder)"),
+        click.option("--namespace", metavar="NAME", help="nested names are written acme/alice"),
+        click.option(
+            "--embedder", metavar="NAME", help="such as ollama:MODEL (default: HEEDFUL_EMBEDDER, else minilm)"
+        ),
+        *([listed("--clearance", metavar="KINDS", help="kinds to show, such as health,personal")] if clearance else []),
+        json_option,
+        gathering,
+    )
 
 
 def text_or_stdin(text: str) -> str:

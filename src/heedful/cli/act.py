@@ -1,0 +1,204 @@
+"""The commands about tool calls: deciding them, granting and approving them, and their trail."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from click import BadParameter, option
+
+from heedful.cli.calls import in_words, show_headline, show_reasons, show_request
+from heedful.cli.options import (
+    Location,
+    config_option,
+    flag,
+    json_object,
+    one_of,
+    repeated,
+    store_options,
+    text_or_stdin,
+    together,
+)
+from heedful.cli.output import one_line, print_json, print_json_list, say, tell, verdict
+from heedful.cli.parsing import argument, command
+from heedful.core.actions import Reason
+from heedful.core.calls import ActionType, Grant, Request
+from heedful.core.errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from heedful.store import Store
+
+_NOT_ALLOWED = 1
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_PATTERNS = {
+    "agent": "support",
+    "tool": "send_*",
+    "resource": "/srv/reports/*",
+    "recipient": "*@acme.example",
+    "scope": "staging",
+}
+_TERMS = (*_PATTERNS, "action_type", "max_amount", "max_total", "period", "uses", "expires_at", "satisfies")
+
+_pattern_options = together(
+    *(
+        option(f"--{name}", metavar="PATTERN", help=f"such as '{example}' (default: any)")
+        for name, example in _PATTERNS.items()
+    )
+)
+
+
+@command
+@argument("tool", "the tool's name")
+@argument("arguments", "a JSON object, or - to read standard input", default="{}")
+@option("--agent", help="who makes the call")
+@option("--description", help="the tool's own description")
+@option("--operation", type=json_object, metavar="JSON", help="the operation's fields, if known")
+@repeated("--satisfied", metavar="ID", help="a rule or handle that you have checked")
+@flag("--dry-run", help="spend and record nothing")
+@option("--as-of", metavar="TIME", help="a dry run at that time")
+@flag("--check", help="exit with status 1 unless the call is allowed")
+@config_option
+@store_options(clearance=True)
+def authorize(
+    location: Location, as_json: bool, tool: str, arguments: str, check: bool, config: str | None, **asked: Any
+) -> int:
+    try:
+        parsed = json_object(text_or_stdin(arguments))
+    except BadParameter as error:
+        raise InputError(f"The call's arguments: {error.message}") from None
+    with location.open(config=config) as store:
+        decision = store.authorize(tool, parsed, **asked)
+    if as_json:
+        print_json(decision)
+    else:
+        say(verdict(decision.verdict), f"  {in_words(decision.operation)}")
+        show_reasons(decision.reasons)
+        if decision.request_id:
+            say(f"  `heedful approve {decision.request_id}` lets exactly this call through, once.")
+    return _NOT_ALLOWED if check and not decision else 0
+
+
+def _duration(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip())):
+        raise BadParameter("this must be a number and a unit (s, m, h, d or w), such as 24h")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+@command
+@_pattern_options
+@option("--action-type", type=one_of(ActionType), help="default: any")
+@option("--max-amount", type=float, metavar="N", help="the most for one call")
+@option("--max-total", type=float, metavar="N", help="the most for all calls in --period")
+@option("--period", type=_duration, metavar="PERIOD", help="such as 24h or 30d (default: the grant's life)")
+@option("--uses", type=int, metavar="N", help="how many calls it allows")
+@option("--expires-at", metavar="TIME", help="a date lasts through that day")
+@repeated("--satisfies", metavar="ID", help="a rule or handle that it answers for")
+@option("--decision", type=one_of(("allow", "block")), default="allow", help="default: allow")
+@store_options()
+def grant(location: Location, as_json: bool, decision: str, **terms: Any) -> None:
+    if all(value is None for value in terms.values()):
+        raise InputError(f"This would {decision} every call. Name what it is for, or say so with --tool '*'.")
+    with location.open(create=True) as store:
+        _report_grant(store.grant(decision=decision, **terms), as_json)
+
+
+@command
+@flag("--ended", help="also those that are expired, revoked or used up")
+@store_options()
+def grants(location: Location, as_json: bool, ended: bool) -> None:
+    with location.open() as store:
+        found = store.grants(ended=ended)
+    if as_json:
+        print_json_list(found)
+        return
+    for one in found:
+        _report_grant(one, as_json)
+    if not found:
+        tell("No grants.")
+
+
+@command
+@argument("id", "the grant's id")
+@store_options()
+def revoke(location: Location, as_json: bool, id: str) -> None:
+    with location.open() as store:
+        _report_grant(store.revoke(id), as_json)
+
+
+def _report_grant(one: Grant, as_json: bool) -> None:
+    if as_json:
+        print_json(one)
+        return
+    shown = one.to_dict() | {"satisfies": ",".join(one.satisfies) or None, "used": one.used or None}
+    if period := one.period:
+        unit = next((unit for unit in "dhm" if period % _SECONDS[unit] == 0), "s")
+        shown["period"] = f"{period / _SECONDS[unit]:g}{unit}"
+    terms = [
+        f"{name}={value:.15g}" if isinstance(value, float) else f"{name}={value}"
+        for name in (*_TERMS, "used", "revoked_at")
+        if (value := shown[name]) is not None
+    ]
+    say((one.id, "dim"), "  ", verdict(one.decision), "  ", one_line(" ".join(terms)) or "every call")
+
+
+@command
+@argument("id", "the request to approve; with none, list those that wait", required=False)
+@flag("--show", help="show the request in full, and leave it waiting")
+@flag("--deny", help="turn it down, or take back an unused approval")
+@option("--expires-at", metavar="TIME", help="when the approval lapses (default: in an hour)")
+@store_options(clearance=True)
+def approve(location: Location, as_json: bool, id: str | None, show: bool, deny: bool, expires_at: str | None) -> None:
+    if show + deny + (expires_at is not None) > 1:
+        raise InputError("Give only one of --show, --deny and --expires-at.")
+    if id is None and (show or deny or expires_at):
+        raise InputError("Give the request's id. `heedful approve` lists them.")
+    with location.open() as store:
+        if id is None:
+            _list_requests(store.pending(), as_json)
+            return
+        request = _waiting(store, id) if show else store.deny(id) if deny else store.approve(id, expires_at=expires_at)
+    if as_json:
+        print_json(request)
+    else:
+        show_request(request)
+
+
+def _waiting(store: "Store", id: str) -> Request:
+    for request in store.pending():
+        if request.id == id:
+            return request
+    raise NotFoundError(f"No request {id!r} waits in this namespace. `heedful approve` lists them.")
+
+
+def _list_requests(waiting: list[Request], as_json: bool) -> None:
+    if as_json:
+        print_json_list(waiting)
+        return
+    for request in waiting:
+        show_headline(request)
+    tell("`heedful approve ID` approves one; add --show or --deny." if waiting else "Nothing waits for approval.")
+
+
+@command
+@option("--event", help="such as authorize, recall, written, reveal or approve")
+@option("--subject", help="a tool's name, or the id of a note, grant or request")
+@option("--outcome", help="such as block or verify_first")
+@option("--since", metavar="TIME", help="only entries from then on")
+@option("--limit", type=int, default=50, help="the most entries, the newest first (default: 50)")
+@option("--before", type=int, metavar="ID", help="the last id of the page before")
+@config_option
+@store_options()
+def log(location: Location, as_json: bool, config: str | None, **asked: Any) -> None:
+    with location.open(config=config) as store:
+        entries = store.log(**asked)
+    if as_json:
+        print_json_list(entries)
+        return
+    for entry in entries:
+        what = " ".join(filter(None, (entry.event, entry.subject, entry.actor and f"by {entry.actor}")))
+        outcome = (": ", verdict(entry.outcome)) if entry.outcome else ()
+        facts = {name: value for name, value in entry.detail.items() if value and name not in ("reasons", "call")}
+        rest = f"  {json.dumps(facts, ensure_ascii=False)}" if facts else ""
+        say((f"{entry.id}  {entry.at:%Y-%m-%d %H:%M:%S}  ", "dim"), one_line(what), *outcome, (rest, "dim"))
+        show_reasons(Reason(**reason) for reason in entry.detail.get("reasons", ()))
+    if not entries:
+        tell("No entries.")
