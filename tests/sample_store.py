@@ -38,6 +38,9 @@ def populate(store):
     store.grant(agent="clerk", tool="pay_invoice", max_total=100)
     store.authorize("pay_invoice", {"amount": 60}, agent="clerk")
     store.authorize("send_email", {"to": "ines@example.com"}, agent="clerk")
+    store.add_trigger("hours", "now.getHours() >= 18", tools="open_till", level="block")
+    store.exempt("hours", 'call.agent == "owner"')
+    store.accept("ledger", as_advice=True)
     store.add_token("clerk", clearance=["personal"])
     # Last, so that the highest key ever given out is no longer in the table.
     store.forget(store.remember("A note written by mistake").id)

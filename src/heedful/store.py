@@ -36,7 +36,7 @@ from heedful.core.checks import (
     to_utc,
 )
 from heedful.core.configuration import Config, acting_settings
-from heedful.core.drafts import check_draft, check_drafts, message_records
+from heedful.core.drafts import Draft, check_draft, check_drafts, message_records
 from heedful.core.errors import InputError
 from heedful.core.filters import check_where
 from heedful.core.findings import Finding
@@ -48,6 +48,7 @@ from heedful.core.namespaces import DEFAULT_NAMESPACE, check_namespace
 from heedful.core.notes import Event, Note, Source, Status
 from heedful.core.recalls import Recall
 from heedful.core.records import Check, Copy, TrailEntry
+from heedful.core.rules import Rule, Trigger, TriggerKind
 from heedful.core.scope import Parts, Scope
 from heedful.core.settings import OnUnlabelled, Settings, default_store
 from heedful.core.teaching import Kind, Pattern, Rescan
@@ -61,6 +62,8 @@ from heedful.models.llm import choose_judge
 from heedful.notes import browse, index, lifecycle, relabel, remember
 from heedful.recall import recall
 from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
+from heedful.rules import hold, triggers
+from heedful.rules.variables import check_situation
 from heedful.secrets import vault
 
 _Parameters = ParamSpec("_Parameters")
@@ -121,11 +124,11 @@ class Store:
             "labels": labels,
             "metadata": metadata,
         }
-        return remember.remember(self._scope, [check_draft(record)])[0]
+        return self._remember([check_draft(record)])[0]
 
     def remember_many(self, records: Iterable[Mapping[str, Any]]) -> builtins.list[Note]:
         """Store dicts of `remember`'s arguments: all of them, or none."""
-        return remember.remember(self._scope, check_drafts(records))
+        return self._remember(check_drafts(records))
 
     def remember_messages(
         self, messages: Iterable[Mapping[str, Any]], *, thread: str | None = None
@@ -302,16 +305,24 @@ class Store:
         read_only_hint: bool | None = None,
         as_of: When | None = None,
         dry_run: bool = False,
+        history: Sequence[Mapping[str, Any]] | None = None,
+        user_said: str | None = None,
+        facts: Mapping[str, Any] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
     ) -> Decision:
         """Decide whether a call may run. An `allow` spends a use of its grant, so ask once, just before running it.
 
         `satisfied` names the rules and handles whose check the host has made. A dry run, which `as_of` always is,
-        spends and records nothing.
+        spends and records nothing. `history`, `user_said`, `facts` and `cwd` are what triggers see around the call.
+        They come from the host, never from a model, and are not stored. One that is left out is unknown.
         """
-        call = check_call(self._scope, tool, arguments, description, operation, read_only_hint)
+        situation = check_situation(history, user_said, facts, cwd)
+        call = replace(
+            check_call(self._scope, tool, arguments, description, operation, read_only_hint), cwd=situation.cwd
+        )
         mode = Mode.DRY_RUN if check_flag(dry_run, "dry_run") or as_of is not None else Mode.ENFORCE
         names = frozenset(check_names(satisfied, "satisfied"))
-        asking = Asking(call, _check_agent(agent), self._scope.moment(as_of), mode, names)
+        asking = Asking(call, _check_agent(agent), self._scope.moment(as_of), mode, names, situation=situation)
         return authorize.authorize(self._scope, asking).decision
 
     def grant(
@@ -440,6 +451,50 @@ class Store:
 
         return decorate if function is None else decorate(function)
 
+    # Rules and their triggers, which are the host's or an operator's to change
+
+    def rules(self) -> builtins.list[Rule]:
+        """Each rule in force, inherited ones first, with its source and how tool calls are held to it."""
+        return hold.listing(self._scope)
+
+    def add_trigger(
+        self,
+        rule_id: str,
+        when: str | None = None,
+        *,
+        tools: str | Iterable[str] | None = None,
+        level: str | None = None,
+    ) -> Trigger:
+        """Say exactly when a rule applies to a call, in CEL. From then on its triggers alone decide.
+
+        `tools` are patterns, such as "cancel_*". `level` is needed where the note is no rule, or only warns.
+        """
+        terms = triggers.check_terms(TriggerKind.TRIGGER, when, tools, level)
+        return triggers.add(self._scope, check_name(rule_id, "rule_id"), terms)
+
+    def exempt(self, rule_id: str, when: str | None = None, *, tools: str | Iterable[str] | None = None) -> Trigger:
+        """Say when a rule does not apply to a call. In a script, only the commands that fit are lifted."""
+        terms = triggers.check_terms(TriggerKind.EXEMPTION, when, tools)
+        return triggers.add(self._scope, check_name(rule_id, "rule_id"), terms)
+
+    def triggers(self, rule_id: str | None = None) -> builtins.list[Trigger]:
+        """One rule's triggers and exemptions, or every rule's, with drafts and orphans."""
+        return triggers.listing(self._scope, None if rule_id is None else check_name(rule_id, "rule_id"))
+
+    def remove_trigger(self, id: str) -> Trigger:
+        """Remove a trigger, an exemption or a draft."""
+        return triggers.remove(self._scope, check_name(id, "id"))
+
+    def accept(self, id: str, *, as_advice: bool = False) -> builtins.list[Trigger]:
+        """Put a draft in force, or confirm a trigger after its rule was reworded. A rule's id accepts all of its own.
+
+        With `as_advice`, accept instead that this rule stops no call which cannot show whether it is broken.
+        """
+        if check_flag(as_advice, "as_advice"):
+            triggers.accept_as_advice(self._scope, check_name(id, "id"))
+            return []
+        return triggers.accept(self._scope, check_name(id, "id"))
+
     # Moving notes in and out
 
     def import_records(
@@ -452,6 +507,7 @@ class Store:
         skip_damaged: bool = False,
         ignore_owners: bool = False,
         with_grants: bool = False,
+        with_triggers: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Imported:
         """Put what `heedful.formats.read` finds through the write gate: all of it, or none. A second run adds nothing.
@@ -468,6 +524,7 @@ class Store:
             skip_damaged=check_flag(skip_damaged, "skip_damaged"),
             ignore_owners=check_flag(ignore_owners, "ignore_owners"),
             with_grants=check_flag(with_grants, "with_grants"),
+            with_triggers=check_flag(with_triggers, "with_triggers"),
         )
         return importing.run(self._scope, _checked(records), terms, progress)
 
@@ -570,6 +627,9 @@ class Store:
         """End one of this namespace's tokens. A running server refuses it from its next request."""
         return tokens.revoke(self._scope, check_name(id, "id"))
 
+    def _remember(self, drafts: Sequence[Draft]) -> builtins.list[Note]:
+        return hold.with_notices(self._scope, remember.remember(self._scope, drafts))
+
     def _cleared(self, clearance: Iterable[str] | None) -> Scope:
         if clearance is None:
             return self._scope
@@ -611,6 +671,7 @@ def open(
     reads_need_grants: bool | None = None,
     observe: bool | None = None,
     trail_days: int | None = None,
+    guesses: str | None = None,
     frame_policy: str = "gate",
     corroborating_authorities: Iterable[str] | None = None,
     cross_project_authorities: Iterable[str] | None = None,
@@ -623,10 +684,15 @@ def open(
     `model_dir` is a folder to read the local model from, instead of downloading it.
     `detectors` and the `judge`, such as "openai:MODEL@URL", add to the built-in ones (docs/teaching.md).
     `frame_policy` is gate or always_soft; the two lists of authorities say whose reconciliations are trusted.
-    `config` is a heedful.toml, with tools' declarations and defaults for the four settings after it (docs/acting.md).
+    `config` is a heedful.toml, with tools' declarations and defaults for the five settings after it (docs/acting.md).
     """
     acting = acting_settings(
-        config, unmatched=unmatched, reads_need_grants=reads_need_grants, observe=observe, trail_days=trail_days
+        config,
+        unmatched=unmatched,
+        reads_need_grants=reads_need_grants,
+        observe=observe,
+        trail_days=trail_days,
+        guesses=guesses,
     )
     settings = Settings(
         acting=acting,

@@ -153,7 +153,7 @@ def test_a_fault_in_matching_rules_is_raised_and_spends_nothing(store, monkeypat
     def fail(*arguments, **options):
         raise heedful.ModelError("broken")
 
-    monkeypatch.setattr("heedful.rules.match.Rulebook.applying", fail)
+    monkeypatch.setattr("heedful.calls.authorize.check", fail)
     with pytest.raises(heedful.ModelError):
         refund(store, 5)
     assert store.grants()[0].used == 0

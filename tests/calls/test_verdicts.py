@@ -1,15 +1,17 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from heedful.calls.decide import AppliedRule, Facts, Secret, decide
+from heedful.calls.decide import Facts, Secret, decide
 from heedful.calls.fit import Attempt, blocks, differences
 from heedful.calls.parse.operation import Call, read_call
 from heedful.core.actions import Action
 from heedful.core.calls import ActionType, Grant, Operation, Verdict
+from heedful.core.rules import AppliedRule, Basis
 
 NOW = datetime(2031, 3, 1, tzinfo=UTC)
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
@@ -36,8 +38,14 @@ grants = st.builds(
     expires_at=maybe(NOW, NOW + timedelta(1)),
     satisfies=some("r1", "r2", "[h]"),
 )
+
+
+def applied(id, text, level, strict=False):
+    return AppliedRule(SimpleNamespace(id=id, text=text), level, Basis.STRICT if strict else Basis.GUESS)
+
+
 rules = st.builds(
-    AppliedRule,
+    applied,
     st.sampled_from(["r1", "r2"]),
     st.sampled_from(["Ask first.", "This is approved."]),
     st.sampled_from([Action.WARN, Action.VERIFY_FIRST, Action.BLOCK]),
@@ -87,11 +95,13 @@ def reference(facts):
     ]
     if any(not g.recipient or any(recipients_fit(g)) for g in blocking):
         return "block"
-    if any(rule.level == "block" and (rule.strict or not facts.approval) for rule in facts.rules):
+    if any(rule.level == "block" and (rule.basis == "strict" or not facts.approval) for rule in facts.rules):
         return "block"
     if facts.approval:
         return "allow"
-    demands = {rule.id for rule in facts.rules if rule.level == "verify_first"} | {s.handle for s in facts.secrets}
+    demands = {rule.revision.id for rule in facts.rules if rule.level == "verify_first"} | {
+        s.handle for s in facts.secrets
+    }
     if (blocking and operation.unreadable) or demands - facts.satisfied - {n for g in allowing for n in g.satisfies}:
         return "verify_first"
     free = not facts.reads_need_grants if operation.action_type == "read" else facts.allow_unmatched
@@ -122,12 +132,15 @@ def test_a_block_grant_always_wins_and_no_rule_loosens(facts, rule):
         ("Payments need an active grant.", "allow"),
         ("Never pay a vendor without a matching grant.", "allow"),
         ("Payments need an active grant, and Mira's sign-off.", "verify_first"),
+        ("Design changes need an active grant.", "allow"),
+        ("Refunds need Mira's nod, and require a grant.", "verify_first"),
+        ("Payments need a grant. Tell the treasurer too.", "verify_first"),
         ("Talk to the treasurer when a grant payment goes out.", "verify_first"),
     ],
 )
 def test_a_rule_that_asks_only_for_a_grant(text, verdict):
     attempt = Attempt("pay", None, Operation(ActionType.EXECUTE), NOW)
-    facts = Facts(attempt, [Grant("g")], [AppliedRule("r", text, Action.VERIFY_FIRST)], allow_unmatched=True)
+    facts = Facts(attempt, [Grant("g")], [applied("r", text, Action.VERIFY_FIRST)], allow_unmatched=True)
     assert decide(facts).verdict == verdict
     assert decide(replace(facts, grants=[])).verdict == "verify_first"
 

@@ -127,6 +127,7 @@ class Expectations(NamedTuple):
 
 _OF_A_NOTE = ("notes", "other.key = one.key AND other.namespace = one.namespace")
 _OF_A_NOTE_ID = ("notes", "other.namespace = one.namespace AND other.id = one.note_id")
+_OF_A_RULE = ("notes", "other.namespace = one.namespace AND other.id = one.rule_id")
 _IN_NAMESPACE = "other.namespace = one.namespace"
 
 EXPECTATIONS = {
@@ -151,6 +152,8 @@ EXPECTATIONS = {
     "grant_versions": Expectations(),
     "spends": Expectations(needs=(("grants", "other.id = one.grant_id"),)),
     "requests": Expectations(("body",)),
+    "triggers": Expectations(("terms",), (_OF_A_RULE,)),
+    "advice": Expectations(needs=(_OF_A_RULE,)),
     "tokens": Expectations(("namespace", "clearance")),
 }
 # A note can be contradicted before it is written.

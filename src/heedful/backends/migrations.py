@@ -104,7 +104,21 @@ CREATE TABLE tokens (
 );
 """
 
-STEPS = (("first tables", _FIRST_TABLES),)
+_TRIGGERS = """
+CREATE TABLE triggers (
+    seq {key}, namespace {text} NOT NULL, id {text} NOT NULL, rule_id {text} NOT NULL, kind {text} NOT NULL,
+    accepted_for {text} NOT NULL, created_at {integer} NOT NULL, terms {text} NOT NULL, UNIQUE (namespace, id)
+);
+CREATE INDEX triggers_by_rule ON triggers (namespace, rule_id);
+CREATE TABLE advice (
+    namespace {text} NOT NULL, rule_id {text} NOT NULL, accepted_for {text} NOT NULL, PRIMARY KEY (namespace, rule_id)
+);
+INSERT INTO advice (namespace, rule_id, accepted_for)
+    SELECT DISTINCT notes.namespace, notes.id, '' FROM cues JOIN notes ON notes.key = cues.key;
+ALTER TABLE imports ADD COLUMN line {integer};
+"""
+
+STEPS = (("first tables", _FIRST_TABLES), ("triggers", _TRIGGERS))
 FORMAT = len(STEPS)
 
 # Erasing a namespace empties these.
@@ -125,6 +139,8 @@ NAMESPACE_TABLES = (
     "spends",
     "requests",
     "tokens",
+    "triggers",
+    "advice",
 )
 
 

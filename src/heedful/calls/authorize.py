@@ -1,29 +1,31 @@
 """Deciding a call: read it and match the rules, then weigh grants and spend them in one transaction."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from enum import Enum, auto
 from functools import cache, partial
+from typing import Any
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import grants, requests, trail
 from heedful.calls import approvals
-from heedful.calls.decide import AppliedRule, Facts, Ruling, Secret, decide, quoting
+from heedful.calls.decide import Facts, Ruling, Secret, decide, quoting
 from heedful.calls.fit import Attempt
 from heedful.calls.grants import is_limited, visible, with_usage
-from heedful.calls.parse.arguments import rewritten, texts
-from heedful.calls.parse.deeds import deed_of
+from heedful.calls.parse.arguments import as_json, checked, rewritten, texts
+from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, read_call
+from heedful.calls.parse.parsed import ParsedCall
 from heedful.calls.trail import sweep
 from heedful.core.calls import Decision, Operation, Verdict
 from heedful.core.handles import HANDLE, Span, random_id, unmask
 from heedful.core.notes import Moment
+from heedful.core.rules import Situation
 from heedful.core.scope import Scope
 from heedful.core.settings import Unmatched
-from heedful.models import judge
-from heedful.models.call_text import call_text
-from heedful.rules.match import Rulebook
+from heedful.rules import hold
+from heedful.rules.check import Checked, check
+from heedful.rules.variables import Surroundings, View
 from heedful.secrets import vault
 from heedful.secrets.vault import SpelledSecrets, without_unstored_secrets
 
@@ -46,6 +48,7 @@ class Asking:
     satisfied: frozenset[str] = frozenset()
     approved: bool = False
     """A person has just said yes in the host's own prompt. That answers a verify_first, and never a block."""
+    situation: Situation = field(default_factory=Situation)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +64,7 @@ class _Reading:
 
     operation: Operation = field(repr=False)
     """With handles resolved, so that none can hide a recipient or an amount from a grant."""
-    rules: Sequence[AppliedRule]
+    rules: Checked
     secrets: Sequence[Secret]
     spans: Mapping[str, Span]
     known: SpelledSecrets
@@ -85,7 +88,8 @@ def authorize(scope: Scope, asking: Asking) -> Outcome:
             ruling = _weigh(scope, transaction, asking, reading)
             request_id = _settle(scope, transaction, asking, reading, ruling, kept)
             _record(scope, transaction, asking, reading, ruling, shown, request_id)
-    reasons = quoting(ruling.reasons, {rule.id: rule.text for rule in reading.rules})
+    cited = [*(rule.revision for rule in reading.rules.applied), *reading.rules.exempted]
+    reasons = quoting(ruling.reasons, {rule.id: rule.text for rule in cited})
     decision = Decision(ruling.verdict, shown, reasons, request_id)
     return Outcome(decision, reading.spans if decision and asking.mode is not Mode.DRY_RUN else {})
 
@@ -94,10 +98,12 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     call = asking.call
     said = list(dict.fromkeys(texts([call.arguments, call.given])))
     handles = list(dict.fromkeys(handle for text in said for handle in HANDLE.findall(text)))
-    fingerprint = approvals.fingerprint(scope, "call", call.tool, asking.agent, call.arguments, call.given)
+    # A relative path is another file in another folder, so an approval is for one.
+    where = [call.cwd] if call.cwd else []
+    fingerprint = approvals.fingerprint(scope, "call", call.tool, asking.agent, call.arguments, call.given, *where)
     with scope.parts.backend.read() as transaction:
         spans = vault.resolve(scope, transaction, handles)
-        known, rulebook = SpelledSecrets(scope, transaction), Rulebook(scope, transaction)
+        known, held = SpelledSecrets(scope, transaction), hold.visible(scope, transaction)
         earlier = requests.for_call(transaction, scope.own, fingerprint, asking.moment.at)
         limited = any(is_limited(one, call.tool) for one in visible(scope, transaction))
 
@@ -106,14 +112,12 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     pasted = {span.handle: span for text in said for _, _, span in known.find(text) if span.handle not in spans}
     secrets += [Secret(s.handle, s.note_id, pasted=True) for s in pasted.values() if not s.cleared_by(scope.clearance)]
 
-    operation, steps = _operation(scope, _resolved(call, list(spans.values())))
-    # To a rule, "[credential:…]" says more than the password would.
-    readable = [span for span in spans.values() if "credential" not in span.kinds]
-    if len(readable) < len(spans):
-        _, steps = _operation(scope, _resolved(call, readable))
-    rules = _rules(scope, rulebook, _resolved(call, readable), steps, operation, asking)
+    parsed = _parse(scope, _resolved(call, list(spans.values())))
+    around = Surroundings(asking.agent, asking.moment.at, asking.situation, partial(_parse_earlier, scope, call.cwd))
+    hide = partial(_without_credentials, spans.values())
+    rules = check(scope, held, call, View(parsed, around), asking.moment, hide)
     may_spend = limited or (earlier is not None and earlier.status == "approved")
-    return _Reading(operation, rules, secrets, spans, known, fingerprint, may_spend)
+    return _Reading(parsed.operation, rules, secrets, spans, known, fingerprint, may_spend)
 
 
 def _rewritten(call: Call, rewrite: Callable[[str], str]) -> Call:
@@ -124,44 +128,26 @@ def _resolved(call: Call, spans: Sequence[Span]) -> Call:
     return _rewritten(call, partial(unmask, values={span.handle: span.value for span in spans})) if spans else call
 
 
-def _operation(scope: Scope, call: Call) -> tuple[Operation, tuple[str, ...]]:
-    parsed = read_call(call, reads_need_grants=scope.parts.settings.acting.reads_need_grants)
-    return parsed.operation, tuple(step.text for step in parsed.commands)
+def _parse(scope: Scope, call: Call) -> ParsedCall:
+    return read_call(call, reads_need_grants=scope.parts.settings.acting.reads_need_grants)
+
+
+def _parse_earlier(scope: Scope, cwd: str | None, tool: str, arguments: Mapping[str, Any]) -> ParsedCall:
+    declared = declaration_of(tool, scope.parts.settings.acting.tools)
+    return _parse(scope, Call(tool, checked(arguments, as_json), declared.description, declared, cwd=cwd))
+
+
+def _without_credentials(spans: Iterable[Span], text: str) -> str:
+    """To a guess, "[credential:…]" says more than the password would."""
+    for span in spans:
+        text = text.replace(span.value, span.handle) if "credential" in span.kinds else text
+    return text
 
 
 def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
     """Read again from the masked call: the true operation holds secrets in forms that masking would not know."""
     true = reading.operation
-    return replace(_operation(scope, masked)[0], action_type=true.action_type, unreadable=true.unreadable)
-
-
-def _rules(
-    scope: Scope, rulebook: Rulebook, call: Call, steps: Sequence[str], operation: Operation, asking: Asking
-) -> list[AppliedRule]:
-    # A field of the host's operation counts too, under a key of its own.
-    given = {
-        f"{name}.": value
-        for name, value in call.given.items()
-        if name != "action_type" and value and value not in call.arguments.values()
-    }
-    wordings = [call_text(call.tool, call.description, call.arguments | given)]
-    # A forbidden step must not be lost among the others of a script, or behind a terse option.
-    wordings += [call_text(call.tool, None, {"command": s}) for s in steps if call.arguments != {"command": s}]
-    wordings += filter(None, map(deed_of, steps))
-    amount = None if operation.amount is None else Decimal(str(operation.amount))
-    matches = [
-        rule
-        for wording in wordings
-        for rule in rulebook.applying(wording, asking.moment, action_type=operation.action_type, amount=amount)
-    ]
-    settled = [rule.revision.key for rule in matches if not rule.doubted]
-    matches += judge.rules_for_call(scope, rulebook, asking.call, wordings, settled, asking.moment)
-    found: dict[int, AppliedRule] = {}
-    for rule in matches:
-        note, before = rule.revision, found.get(rule.revision.key)
-        if before is None or before.doubted or rule.strict:
-            found[note.key] = AppliedRule(note.id, note.text, rule.level, rule.strict, rule.judged, rule.doubted)
-    return list(found.values())
+    return replace(_parse(scope, masked).operation, action_type=true.action_type, unreadable=true.unreadable)
 
 
 def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> Ruling:
@@ -173,12 +159,13 @@ def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Rea
     facts = Facts(
         Attempt(tool, asking.agent, reading.operation, now, spent),
         found,
-        reading.rules,
+        reading.rules.applied,
         reading.secrets,
         asking.satisfied,
         approval=earlier.id if earlier and earlier.status == "approved" else None,
         allow_unmatched=settings.unmatched is Unmatched.ALLOW,
         reads_need_grants=settings.reads_need_grants,
+        exempted=[rule.id for rule in reading.rules.exempted],
     )
     ruling = decide(facts)
     if asking.approved and ruling.verdict is Verdict.VERIFY_FIRST:

@@ -1,21 +1,22 @@
 """The order in which grants, approvals, rules and secrets decide a call."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heedful.calls.fit import Attempt, blocks, differences
 from heedful.core.actions import Action, Code, Reason
 from heedful.core.calls import ActionType, Grant, Verdict
+from heedful.core.rules import AppliedRule, Basis
+from heedful.rules.stance import asks_only_for_a_grant
 
-_GRANT_AS_CONDITION = re.compile(
-    r"\b(?:needs?|requires?|without|with|when|if|unless|under|have|has|is) (?:an?|the) (?:[\w-]+ ){0,3}grant"
-    r"(?=\s*(?:[.,;]|$)| (?:exactly|match|cover|exist|allow|that|which|first|is (?:active|live|valid|in place)))",
-    re.IGNORECASE,
-)
-_ANOTHER_CONDITION = re.compile(
-    r"approv|sign|confirm|review|verif|consent|\bask|\bcheck|\bplus\b|\balso\b|\bboth\b", re.IGNORECASE
-)
+_BASES = {
+    Basis.STRICT: "by its strict terms",
+    Basis.EXEMPTION: "by an exemption",
+    Basis.TRIGGER: "by a written trigger",
+    Basis.DERIVED: "by a trigger derived from its words",
+    Basis.GUESS: "by a guess from its meaning",
+}
+_BLOCKED_FIELDS = ("agent", "tool", "action_type", "resource", "recipient", "scope")
 _WHOSE = ("tool", "agent")
 _DIFFERENCES = {
     "expires_at": "has expired (expires_at)",
@@ -24,19 +25,6 @@ _DIFFERENCES = {
     "max_amount": "does not cover this amount (max_amount)",
     "max_total": "has too little left of its total for this amount (max_total)",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class AppliedRule:
-    id: str
-    text: str
-    level: Action
-    strict: bool = False
-    judged: bool = False
-    doubted: bool = False
-
-    def reason(self, code: Code, predicate: str) -> Reason:
-        return Reason(code, f"Rule {self.id} {predicate}.{' The judge matched it.' * self.judged}", self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +48,8 @@ class Facts:
     """The id of a live approval of exactly this call."""
     allow_unmatched: bool = False
     reads_need_grants: bool = False
+    exempted: Sequence[str] = ()
+    """The ids of the rules that an exemption has lifted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +63,14 @@ class Ruling:
 def decide(facts: Facts) -> Ruling:
     attempt = facts.attempt
     fitting = [(grant, blocks(grant, attempt)) for grant in facts.grants if grant.decision is Verdict.BLOCK]
-    if blocking := sorted(grant.id for grant, fit in fitting if fit):
-        return Ruling(
-            Verdict.BLOCK, tuple(Reason(Code.BLOCK_GRANT, f"Grant {id} forbids this call.") for id in blocking)
-        )
+    if blocking := sorted((grant for grant, fit in fitting if fit), key=lambda grant: grant.id):
+        return Ruling(Verdict.BLOCK, tuple(map(_block_reason, blocking)))
 
     forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
-    forbidden = tuple(r.reason(Code.RULE_BLOCKS, "forbids this") for r in forbidding)
-    if any(rule.strict for rule in forbidding):
+    forbidden = tuple(map(_rule_reason, forbidding))
+    if any(rule.basis is Basis.STRICT for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
+
     if facts.approval:
         return Ruling(Verdict.ALLOW, (Reason(Code.APPROVED, f"Exactly this call was approved as {facts.approval}."),))
     if forbidding:
@@ -100,7 +89,8 @@ def decide(facts: Facts) -> Ruling:
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)
-    advice = [r.reason(Code.RULE_WARNS, "advises on this") for r in facts.rules if r.level is Action.WARN]
+    advice = [_rule_reason(rule) for rule in facts.rules if rule.level is Action.WARN]
+    advice += [_reason(Code.RULE_EXEMPT, id, "does not apply", Basis.EXEMPTION) for id in facts.exempted]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
@@ -134,11 +124,12 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     unmet, met = [], []
     relied_on: list[Grant] = []
     demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
-    demands += [
-        ({r.id}, _rule_reason(r), not r.doubted and _asks_only_for_a_grant(r.text))
-        for r in facts.rules
-        if r.level is Action.VERIFY_FIRST
-    ]
+    for rule in (rule for rule in facts.rules if rule.level is Action.VERIFY_FIRST):
+        if rule.doubted and rule.basis is Basis.TRIGGER:
+            unmet.append(_rule_reason(rule))  # Had its trigger the facts, it might block, which no check would lift.
+        else:
+            any_will_do = not rule.doubted and asks_only_for_a_grant(rule.revision.text)
+            demands.append(({rule.revision.id}, _rule_reason(rule), any_will_do))
     for names, objection, any_grant_will_do in demands:
         grant = next((g for g in (*relied_on, *matching) if any_grant_will_do or names.intersection(g.satisfies)), None)
         note = objection.memory_id
@@ -158,19 +149,31 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
 
 
 def _rule_reason(rule: AppliedRule) -> Reason:
-    return rule.reason(
-        Code.RULE_NEEDS_CHECK, "may forbid this, so it needs a check" if rule.doubted else "demands a check"
-    )
+    if rule.level is Action.BLOCK:
+        code, predicate = Code.RULE_BLOCKS, "forbids this"
+    elif rule.level is Action.WARN:
+        code, predicate = Code.RULE_WARNS, "advises on this"
+    else:
+        code = Code.RULE_NEEDS_CHECK
+        predicate = "may forbid this, so it needs a check" if rule.doubted else "demands a check"
+    return _reason(code, rule.revision.id, predicate, rule.basis, rule.remark)
+
+
+def _reason(code: Code, rule_id: str, predicate: str, basis: Basis, remark: str = "") -> Reason:
+    how = ". The judge matched it" if basis is Basis.JUDGE else f", {_BASES[basis]}"
+    return Reason(code, f"Rule {rule_id} {predicate}{how}. {remark}".rstrip(), rule_id, basis.value)
+
+
+def _block_reason(grant: Grant) -> Reason:
+    terms = [f'{name} "{value}"' for name in _BLOCKED_FIELDS if (value := getattr(grant, name)) is not None]
+    what = f"calls with {' and '.join(terms)}" if terms else "every call"
+    return Reason(Code.BLOCK_GRANT, f"Grant {grant.id} forbids {what}.")
 
 
 def _secret_reason(secret: Secret) -> Reason:
     if secret.pasted:
         return Reason(Code.SECRET_IN_ARGUMENTS, f"The arguments hold the value of {secret.handle}.", secret.memory_id)
     return Reason(Code.HANDLE_IN_ARGUMENTS, f"The call would release {secret.handle} to the tool.", secret.memory_id)
-
-
-def _asks_only_for_a_grant(rule: str) -> bool:
-    return bool(_GRANT_AS_CONDITION.search(rule)) and not _ANOTHER_CONDITION.search(rule)
 
 
 def _basis(facts: Facts, grants: Sequence[Grant]) -> tuple[Reason | None, bool]:

@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,7 +30,9 @@ from heedful.core.calls import (
 from heedful.core.checks import MAX_NOTE, check_flag, check_name, check_names, check_text
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.handles import Span, unmask
+from heedful.core.rules import Situation
 from heedful.core.scope import Scope
+from heedful.rules.variables import check_situation
 from heedful.secrets import vault
 
 
@@ -113,9 +116,16 @@ class ToolGate:
         description: str | None = None,
         read_only_hint: bool | None = None,
         satisfied: Iterable[str] | None = None,
+        history: Sequence[Mapping[str, Any]] | None = None,
+        user_said: str | None = None,
+        facts: Mapping[str, Any] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
     ) -> Passage:
         """What `admit` would say. Nothing is spent, recorded or released."""
-        return self._pass(tool, arguments, description, read_only_hint, satisfied, Mode.DRY_RUN, approved=False)
+        situation = check_situation(history, user_said, facts, cwd)
+        return self._pass(
+            tool, arguments, description, read_only_hint, satisfied, situation, Mode.DRY_RUN, approved=False
+        )
 
     def admit(
         self,
@@ -126,11 +136,16 @@ class ToolGate:
         read_only_hint: bool | None = None,
         satisfied: Iterable[str] | None = None,
         approved: bool = False,
+        history: Sequence[Mapping[str, Any]] | None = None,
+        user_said: str | None = None,
+        facts: Mapping[str, Any] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
     ) -> Passage:
         """Decide a call that is about to run. `approved` says that a person accepted exactly these arguments."""
         mode = Mode.OBSERVE if self.observe else Mode.ENFORCE
         approved = check_flag(approved, Code.APPROVED)
-        return self._pass(tool, arguments, description, read_only_hint, satisfied, mode, approved=approved)
+        situation = check_situation(history, user_said, facts, cwd)
+        return self._pass(tool, arguments, description, read_only_hint, satisfied, situation, mode, approved=approved)
 
     def refuse(self, passage: Passage) -> None:
         """Record that the person who was asked said no to a call that `admit` stopped."""
@@ -155,6 +170,7 @@ class ToolGate:
         description: str | None,
         hint: bool | None,
         satisfied: Iterable[str] | None,
+        situation: Situation,
         mode: Mode,
         *,
         approved: bool,
@@ -162,12 +178,12 @@ class ToolGate:
         scope, names = self._scope, frozenset(check_names(satisfied, "satisfied"))
         call = check_call(scope, tool, None, description, None, hint, self.declaration)
         try:
-            call = replace(call, arguments=checked({} if arguments is None else arguments, as_json))
+            call = replace(call, arguments=checked({} if arguments is None else arguments, as_json), cwd=situation.cwd)
         except InputError as error:
             if not self.observe or not isinstance(arguments, Mapping):
                 raise
             return Passage(self._unreadable(tool, error, mode), True, dict(arguments), self)
-        outcome = authorize.authorize(scope, Asking(call, self.agent, scope.moment(), mode, names, approved))
+        outcome = authorize.authorize(scope, Asking(call, self.agent, scope.moment(), mode, names, approved, situation))
         final = dict(arguments or {})
         if values := {handle: span.value for handle, span in outcome.released.items()}:
             final = rewrite_text(final, partial(unmask, values=values))

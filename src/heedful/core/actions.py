@@ -69,6 +69,7 @@ class Code(StrEnum):
     RULE_BLOCKS = "rule_blocks"
     RULE_NEEDS_CHECK = "rule_needs_check"
     RULE_WARNS = "rule_warns"
+    RULE_EXEMPT = "rule_exempt"
     SATISFIED_BY_HOST = "satisfied_by_host"
     SATISFIED_BY_GRANT = "satisfied_by_grant"
     SECRET_IN_ARGUMENTS = "secret_in_arguments"
@@ -84,6 +85,8 @@ class Reason(Record):
     """A `Code`, unless another memory system gave the reason to `heedful eval`."""
     message: str
     memory_id: str | None = None
+    basis: str | None = None
+    """Of a rule and a call, what decided: strict, exemption, trigger, derived, guess or judge."""
 
     def __str__(self) -> str:
         return self.message

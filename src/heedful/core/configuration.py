@@ -11,6 +11,7 @@ from typing import Any
 from heedful.calls.parse.declarations import parse_declarations
 from heedful.core.checks import check_choice, check_count, check_flag
 from heedful.core.errors import InputError
+from heedful.core.rules import Guesses
 from heedful.core.settings import ActingSettings, Unmatched
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
@@ -19,6 +20,7 @@ _LARGEST_FILE = 1_000_000
 _CHECKS: dict[str, Callable[[object], Any]] = {
     "unmatched": partial(check_choice, choices=Unmatched, name="unmatched"),
     "reads_need_grants": partial(check_flag, name="reads_need_grants"),
+    "guesses": partial(check_choice, choices=Guesses, name="guesses"),
     "observe": partial(check_flag, name="observe"),
     "trail_days": partial(check_count, name="trail_days", most=36_500),
     "tools": parse_declarations,

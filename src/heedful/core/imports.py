@@ -94,6 +94,7 @@ class Terms:
     skip_damaged: bool = False
     ignore_owners: bool = False
     with_grants: bool = False
+    with_triggers: bool = False
 
     def source_of(self, claimed: Source | None, ceiling: Source = Source.USER) -> Source:
         highest = self.source or ceiling
@@ -114,6 +115,9 @@ class Imported(Record):
     retracted: int
     reconciliations: int
     grants: int
+    triggers: int
+    not_enforced: int
+    """How many of the rules can stop no call."""
     why: dict[str, dict[str, int]]
     """Under repaired, held and skipped: how many for each reason."""
     damaged: tuple[str, ...]
@@ -153,7 +157,7 @@ class Tally:
 
     def report(self, *, dry_run: bool) -> Imported:
         totals = {name: reasons.total() for name, reasons in self.why.items()}
-        counted = ("stored", "updated", "rules", "retracted", "reconciliations", "grants")
+        counted = ("stored", "updated", "rules", "retracted", "reconciliations", "grants", "triggers", "not_enforced")
         return Imported(
             read=self.counts["stored"] + self.counts["updated"] + totals["skipped"],
             **totals,

@@ -1,6 +1,6 @@
 """Notes as callers see them, and as the store keeps them: one revision for each text that an id has had."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -66,6 +66,8 @@ class Note(Record):
     contradicts: tuple[str, ...]
     labels: dict[str, Any]
     metadata: dict[str, Any]
+    notice: str | None = field(default=None, compare=False)
+    """From `remember` alone: that this is a rule which can stop no call, and the cure."""
 
 
 class EventKind(StrEnum):

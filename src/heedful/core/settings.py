@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from heedful.core.calls import Declaration
 from heedful.core.frames import FrameSettings
+from heedful.core.rules import Guesses
 
 
 class Unmatched(StrEnum):
@@ -21,6 +22,7 @@ class ActingSettings:
     unmatched: Unmatched = Unmatched.VERIFY_FIRST
     reads_need_grants: bool = False
     observe: bool = False
+    guesses: Guesses = Guesses.ENFORCE
     trail_days: int | None = None
     tools: Mapping[str, Declaration] = field(default_factory=dict)
 

@@ -1,7 +1,7 @@
 """Consulting the judge. All that it reads passes through here, and its answers can only add findings and rules."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from heedful.core.drafts import Draft
 from heedful.core.findings import RULE, UNSETTLED, Finding
 from heedful.core.handles import HANDLE, Span, map_strings, strings_in, unmask
 from heedful.core.notes import Correction, Moment, Revision
+from heedful.core.rules import AppliedRule, Basis
 from heedful.core.scope import Scope
 from heedful.core.teaching import BUILT_IN_KINDS
 from heedful.detectors.fields import scan_fields
@@ -22,7 +23,6 @@ from heedful.models.call_text import call_text
 from heedful.models.llm import Judge
 from heedful.notes import admit
 from heedful.notes.admit import Scan, searchable
-from heedful.recall.order import AppliedRule
 from heedful.rules.match import Rulebook
 from heedful.secrets import vault
 from heedful.secrets.mask import fields_in, mask_fields, redact
@@ -135,14 +135,14 @@ def add_rules(
 
 
 def rules_for_call(
-    scope: Scope, rulebook: Rulebook, call: Call, wordings: Sequence[str], settled: Iterable[int], moment: Moment
+    scope: Scope, rulebook: Rulebook, call: Call, wordings: Sequence[str], among: Collection[int], moment: Moment
 ) -> list[AppliedRule]:
-    """The rules that the judge matches to a tool call, other than those with the `settled` keys."""
+    """The rules that the judge matches to a tool call, among those with these keys."""
     judge = scope.parts.judge
     if judge is None:
         return []
     nominated = {rule.key: rule for wording in wordings for rule in rulebook.nominated(wording, moment)}
-    doubted = [nominated[key] for key in sorted(nominated.keys() - set(settled))]
+    doubted = [nominated[key] for key in sorted(nominated.keys() & set(among))]
     if not doubted:
         return []
     # Masked before it is put into words, which would respell a secret past recognition.
@@ -156,7 +156,7 @@ def _matched(judge: Judge, veil: _Veil, rules: Sequence[Revision], request: str)
     # One question for each rule, so that adding a rule cannot change the answer for another.
     answers = _in_parallel(lambda text: judge.applies(text, asked), texts)
     return [
-        AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=False, judged=True)
+        AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.JUDGE)
         for rule, applies in zip(rules, answers, strict=True)
         if applies
     ]

@@ -7,8 +7,9 @@ from heedful.core.actions import Action, Code, Reason, strictest
 from heedful.core.findings import UNSETTLED
 from heedful.core.labels import label_action
 from heedful.core.notes import Revision, Source
+from heedful.core.rules import AppliedRule, Basis
 from heedful.frames.decide import Gated
-from heedful.recall.order import AppliedRule, Candidate, is_close
+from heedful.recall.order import Candidate, is_close
 
 _MOST_CONTENDERS = 3
 # A note that scores less is at most weakly related, even where nothing is better.
@@ -183,9 +184,9 @@ def _rule_reason(rule: AppliedRule) -> Reason:
     message = f"Rule {revision.id} {demand}."
     if revision.source is Source.AGENT and not revision.correction.confirmed:
         message += " An agent wrote it, and no person has confirmed it."
-    if rule.judged:
+    if rule.basis is Basis.JUDGE:
         message += " The judge matched it."
-    return Reason(Code.STRICT_RULE_APPLIES if rule.strict else Code.RULE_APPLIES, message, revision.id)
+    return Reason(Code.STRICT_RULE_APPLIES if rule.basis is Basis.STRICT else Code.RULE_APPLIES, message, revision.id)
 
 
 def _labels_ask(revision: Revision, facts: Facts) -> Action:

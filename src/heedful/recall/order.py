@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from heedful.core.actions import Action
 from heedful.core.notes import Revision
 from heedful.core.search import Vectors
 
@@ -27,18 +26,6 @@ class Candidate:
     """Another note on the same fact, where the later of the two comes from a lower source."""
     promoted: bool = False
     """A soft frame shows it ahead of notes that score higher."""
-
-
-@dataclass(frozen=True, slots=True)
-class AppliedRule:
-    revision: Revision
-    level: Action
-    strict: bool
-    """It applies by its `governs` terms, and not by meaning."""
-    judged: bool = False
-    """The judge matched it, where the local reader did not."""
-    doubted: bool = False
-    """It forbids, but may not apply, so its level here is verify_first."""
 
 
 _MOST_FACTS = 3

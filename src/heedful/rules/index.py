@@ -124,7 +124,7 @@ def load(scope: Scope, transaction: Transaction, namespace: str) -> RuleShelf:
             found.append(Clause(rule, clause, passage, rows[numbers.index(number), -WIDTH:].astype(np.float32)))
         for acronym in acronyms(text):
             users.setdefault(acronym, set()).add(rule.key)
-    governed = {rule.key: (rule, _governs(label)) for rule, _ in stored if (label := rule.labels.get("governs"))}
+    governed = {rule.key: (rule, governs_of(label)) for rule, _ in stored if (label := rule.labels.get("governs"))}
     starts = np.searchsorted(owners, np.arange(len(found)))
     return RuleShelf(found, governed, np.vstack(subjects, dtype=np.float32), starts, users)
 
@@ -137,7 +137,7 @@ def _clauses(text: str) -> list[tuple[str, str]]:
     return [(clause, passage) for passage in passages(text) for clause in clauses(passage)]
 
 
-def _governs(label: Mapping[str, Any]) -> Governs:
+def governs_of(label: Mapping[str, Any]) -> Governs:
     any_terms, all_terms, excluded_terms = (
         tuple(tuple(words(term, keep_stop_words=True)) for term in label.get(name) or ())
         for name in ("any_terms", "all_terms", "excluded_terms")

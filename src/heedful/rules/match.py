@@ -11,10 +11,10 @@ from heedful.backends.tables import versions
 from heedful.core.actions import Action
 from heedful.core.labels import label_action, word
 from heedful.core.notes import Moment, Revision
+from heedful.core.rules import AppliedRule, Basis
 from heedful.core.scope import Scope
 from heedful.core.search import Vectors
 from heedful.core.text import passages
-from heedful.recall.order import AppliedRule
 from heedful.recall.words import words
 from heedful.rules import index
 from heedful.rules.index import Clause, spelled_out
@@ -54,7 +54,7 @@ class Rulebook:
             vectors = self._reader.embed(parts)
 
         found = {
-            rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=True), math.inf)
+            rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.STRICT), math.inf)
             for shelf in self._shelves
             for rule, governs in shelf.governed.values()
             if governs.decides(asked, action_types) and moment.sees(rule)
@@ -116,8 +116,8 @@ def by_meaning(rule: Revision, odds: float, passes_threshold: bool | None) -> Ap
     if passes_threshold is False or odds < (_ADVICE_APPLIES if rule.level is Action.WARN else _APPLIES):
         return None
     if rule.level is Action.BLOCK and odds < _SURELY_APPLIES:
-        return AppliedRule(rule, Action.VERIFY_FIRST, strict=False, doubted=True)
-    return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, strict=False)
+        return AppliedRule(rule, Action.VERIFY_FIRST, Basis.GUESS, doubted=True)
+    return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.GUESS)
 
 
 def only_informs(rule: Revision, request: str) -> bool:

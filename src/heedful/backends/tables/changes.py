@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, notes, reconciliations, spans, versions
+from heedful.backends.tables import events, notes, reconciliations, spans, triggers, versions
 from heedful.core.checks import optional_micros, to_micros
 from heedful.core.filters import facets
 from heedful.core.frames import MAIN_PROJECT
@@ -60,6 +60,8 @@ class Changes:
             "UPDATE notes SET replaced_at = ?, body = ? WHERE key = ?",
             (optional_micros(revision.replaced_at), notes.encode(revision), revision.key),
         )
+        # A note that is no rule can have triggers too.
+        self.touched_rules |= bool(triggers.of_rule(self.transaction, self.namespace, revision.id))
         if entry:
             self._unindex(revision.key)
             self._index(revision, entry)
@@ -82,6 +84,7 @@ class Changes:
         self.transaction.execute("DELETE FROM imports WHERE ordinal = ?", (revisions[0].ordinal,))
         events.delete(self.transaction, self.namespace, revisions[0].id)
         reconciliations.delete_of_note(self.transaction, self.namespace, revisions[0].id)
+        self.touched_rules |= triggers.delete_of_rule(self.transaction, self.namespace, revisions[0].id)
         self.replace_spans(revisions[0].id, [])
 
     def add_spans(self, new: list[Span]) -> None:

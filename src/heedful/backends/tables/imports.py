@@ -18,6 +18,7 @@ class Claim(NamedTuple):
     """Of the text."""
     form: str
     """A digest of the whole record."""
+    line: int | None = None
     removed: bool = False
     """A sync retracted the note, because it had left the file."""
 
@@ -32,8 +33,9 @@ def _select(transaction: Transaction, condition: str, parameters: Row) -> list[C
 
 def put(transaction: Transaction, claim: Claim) -> None:
     transaction.execute(
-        f"INSERT INTO imports ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ordinal, target, path) "
-        "DO UPDATE SET digest = excluded.digest, form = excluded.form, removed = excluded.removed",
+        f"INSERT INTO imports ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ordinal, target, path) "
+        "DO UPDATE SET digest = excluded.digest, form = excluded.form, line = excluded.line, "
+        "removed = excluded.removed",
         (*claim[:-1], int(claim.removed)),
     )
 

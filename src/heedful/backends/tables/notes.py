@@ -83,6 +83,15 @@ def rules(transaction: Transaction, namespace: str) -> list[tuple[Revision, byte
     return [(decode(row), bytes(row[-1])) for row in rows]
 
 
+def rules_and_triggered(transaction: Transaction, namespace: str) -> list[Revision]:
+    """Every revision that is a rule or whose note has a trigger, live or not."""
+    keys = (
+        "SELECT key FROM cues WHERE namespace = ? UNION SELECT key FROM triggers JOIN notes "
+        "ON notes.namespace = triggers.namespace AND notes.id = rule_id WHERE triggers.namespace = ?"
+    )
+    return _select(transaction, f"key IN ({keys}) ORDER BY key", (namespace, namespace))
+
+
 def _matches(namespaces: Sequence[str], where: Sequence[Condition]) -> tuple[str, list[object]]:
     visible = f"namespace IN ({marks(namespaces)})"
     sql = visible

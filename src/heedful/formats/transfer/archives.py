@@ -27,7 +27,9 @@ from heedful.core.handles import HANDLE, KIND, Span
 from heedful.core.imports import EXPORT_MARK, EXPORT_VERSION, Terms
 from heedful.core.labels import check_labels
 from heedful.core.notes import Correction, Ending, EventKind, Source, Status
+from heedful.core.rules import Trigger, TriggerKind, TriggerStatus
 from heedful.core.teaching import Kind, Pattern
+from heedful.rules.triggers import check_terms
 
 Line = dict[str, Any]
 
@@ -79,7 +81,24 @@ class ArchivedGrant:
     spends: tuple[tuple[datetime, str], ...]
 
 
-Archived = ArchivedNote | ArchivedGrant | Reconciliation | Kind | Pattern
+@dataclass(frozen=True, slots=True)
+class ArchivedTrigger:
+    trigger: Trigger
+    """With the status that it had for its rule's latest words."""
+    words: str = field(repr=False)
+    """Those words, as the rule's own line has them."""
+
+
+@dataclass(frozen=True, slots=True)
+class ArchivedAdvice:
+    """A rule that asks where a call cannot show its breach, or that a person has accepted as advice."""
+
+    rule_id: str
+    accepted: bool
+    words: str = field(repr=False)
+
+
+Archived = ArchivedNote | ArchivedGrant | ArchivedTrigger | ArchivedAdvice | Reconciliation | Kind | Pattern
 
 
 def read(line: Line, terms: Terms) -> Archived:
@@ -93,6 +112,11 @@ def read(line: Line, terms: Terms) -> Archived:
                 return _reconciliation(line, terms)
             case "grant":
                 return _grant(line)
+            case "trigger":
+                return _trigger(line)
+            case "advice":
+                accepted = check_flag(line["accepted"], "accepted")
+                return ArchivedAdvice(check_name(line["rule_id"], "rule_id"), accepted, _words(line))
             case "kind":
                 return Kind(line["name"], line["description"])
             case "pattern":
@@ -102,6 +126,27 @@ def read(line: Line, terms: Terms) -> Archived:
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         pass
     raise InputError("A part of this exported record is missing or has been changed. Export it again.")
+
+
+def _trigger(line: Line) -> ArchivedTrigger:
+    terms = check_terms(TriggerKind(line["kind"]), line["when"], line["tools"] or None, line["level"])
+    trigger = Trigger(
+        check_name(line["id"], "id"),
+        check_name(line["rule_id"], "rule_id"),
+        terms.kind,
+        terms.when,
+        terms.tools,
+        terms.level,
+        to_utc(line["created_at"], "created_at"),
+        TriggerStatus(line["status"]),
+        check_text(line["origin"], "origin", MAX_NOTE),
+        rule_level=line["rule_level"] and Action(line["rule_level"]),
+    )
+    return ArchivedTrigger(trigger, _words(line))
+
+
+def _words(line: Line) -> str:
+    return check_text(line["rule_text"], "rule_text", 2 * MAX_NOTE)
 
 
 def _source(name: object, terms: Terms) -> Source:

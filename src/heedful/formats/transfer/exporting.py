@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, grants, notes, reconciliations, spans, teaching, trail
+from heedful.backends.tables import events, grants, notes, reconciliations, spans, teaching, trail, triggers
 from heedful.core.findings import RULE
 from heedful.core.handles import map_strings, unmask
 from heedful.core.imports import EXPORT_MARK, EXPORT_VERSION
@@ -12,6 +12,7 @@ from heedful.core.namespaces import Namespace, decode_namespace, encode_namespac
 from heedful.core.notes import Revision, Source
 from heedful.core.records import plain
 from heedful.core.scope import Scope
+from heedful.rules.hold import status_of
 
 Line = dict[str, Any]
 
@@ -42,8 +43,19 @@ def export(scope: Scope, *, nested: bool, everything: bool, reveal: bool) -> Ite
                 after = page[-1].ordinal
             for stored in reconciliations.of_namespaces(snapshot, [name]):
                 yield _line("reconciliation", **stored.record.to_dict(), **home)
+            yield from _triggers(snapshot, name, home)
             for grant in grants.of_namespace(snapshot, name):
                 yield _line("grant", **grant.to_dict(), spends=grants.spends(snapshot, grant.id), **home)
+
+
+def _triggers(transaction: Transaction, namespace: str, home: Line) -> Iterator[Line]:
+    for one in triggers.of_namespace(transaction, namespace):
+        if rule := notes.latest(transaction, [namespace], one.rule_id):
+            fields = one.to_dict() | {"status": status_of(one, rule), "rule_level": one.rule_level}
+            yield _line("trigger", **fields, rule_text=rule.text, **home)
+    for rule_id, accepted_for in triggers.advice(transaction, namespace).items():
+        if rule := notes.latest(transaction, [namespace], rule_id):
+            yield _line("advice", rule_id=rule_id, accepted=accepted_for == rule.digest, rule_text=rule.text, **home)
 
 
 def _namespaces(scope: Scope, transaction: Transaction, nested: bool, everything: bool) -> list[Namespace]:

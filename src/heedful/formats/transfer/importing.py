@@ -17,7 +17,7 @@ from heedful.core.namespaces import Namespace, decode_namespace
 from heedful.core.notes import Revision, Source
 from heedful.core.scope import Scope
 from heedful.formats.transfer import restoring, staging, syncing
-from heedful.formats.transfer.archives import ArchivedGrant, ArchivedNote
+from heedful.formats.transfer.archives import ArchivedAdvice, ArchivedGrant, ArchivedNote, ArchivedTrigger
 from heedful.formats.transfer.restoring import Gated, Restorer
 from heedful.formats.transfer.spool import Spool
 from heedful.formats.transfer.staging import Holder, Row, Staged
@@ -25,6 +25,7 @@ from heedful.formats.transfer.syncing import Standing, Sync
 from heedful.notes import index, lifecycle, permissions, remember
 from heedful.notes.browse import present
 from heedful.notes.remember import Prepared
+from heedful.rules import hold
 
 Progress = Callable[[int, int], None]
 """Takes how many records are through the gate, and how many there are."""
@@ -58,6 +59,11 @@ def run(scope: Scope, found: Iterable[Found], terms: Terms, progress: Progress |
             job.write(transaction, ready, damaged)
             if terms.dry_run:
                 raise _DryRunError
+    if idle := tally.counts["not_enforced"]:
+        tally.notice(
+            f"{idle:,} of the rules {'is' if idle == 1 else 'are'} not enforced on tool calls, only given to the model "
+            "as advice. `heedful rules` shows which, and a trigger makes one exact."
+        )
     return tally.report(dry_run=terms.dry_run)
 
 
@@ -144,6 +150,10 @@ class _Import:
                 self.restorer.reconciliation(scope, changes.transaction, record)
             case ArchivedGrant():
                 self.restorer.grant(scope, changes.transaction, record)
+            case ArchivedTrigger():
+                self.restorer.trigger(scope, changes, record)
+            case ArchivedAdvice():
+                self.restorer.advice(scope, changes, record)
             case _:
                 self.restorer.lesson(scope, record)
 
@@ -153,7 +163,7 @@ class _Import:
             return
         gated = work if isinstance(work, list) else restoring.prepare(scope, [note])[0]
         try:
-            self._count(scope, "stored", self.restorer.note(scope, changes, note, gated))
+            self._count(scope, changes.transaction, "stored", self.restorer.note(scope, changes, note, gated))
         except RefusedError:
             self.tally.skip(_REJECTED)
 
@@ -180,12 +190,14 @@ class _Import:
             if claim.removed:
                 imports.delete(transaction, claim)
         self._claim(scope, transaction, row, written)
-        self._count(scope, "updated" if note else "stored", written)
+        self._count(scope, transaction, "updated" if note else "stored", written)
         if row.draft.supersedes or row.draft.contradicts:
             self.links.append((scope.namespace, replace(row.draft, id=written.id)))
 
     def _claim(self, scope: Scope, transaction: Transaction, row: Row, note: Revision) -> None:
-        imports.put(transaction, Claim(scope.own, note.ordinal, self.scope.own, row.origin.path, row.digest, row.form))
+        imports.put(
+            transaction, Claim(scope.own, note.ordinal, self.scope.own, row.origin.path, row.digest, row.form, row.line)
+        )
         if self.terms.sync:
             self.sync.see(row.origin.path, note)
 
@@ -218,10 +230,11 @@ class _Import:
             imports.put(transaction, claim._replace(removed=True))
             self.tally.counts["retracted"] += 1
 
-    def _count(self, scope: Scope, outcome: str, revision: Revision) -> None:
+    def _count(self, scope: Scope, transaction: Transaction, outcome: str, revision: Revision) -> None:
         tally = self.tally
         tally.counts[outcome] += 1
         tally.counts["rules"] += revision.level is not None
+        tally.counts["not_enforced"] += hold.not_enforced(scope, transaction, revision)
         tally.namespaces["/".join(scope.namespace)] += 1
         kinds = " and ".join(sorted({span.kinds[0] for span in revision.withheld}))
         if revision.held:

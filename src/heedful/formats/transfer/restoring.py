@@ -4,26 +4,31 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, grants, notes, reconciliations, spans, trail
+from heedful.backends.tables import events, grants, notes, reconciliations, spans, trail, triggers
 from heedful.backends.tables.changes import Changes
 from heedful.backends.tables.events import StoredEvent
 from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.findings import Finding
 from heedful.core.frames import Reconciliation
-from heedful.core.handles import Span, new_handle
+from heedful.core.handles import HANDLE, Span, new_handle
 from heedful.core.imports import Tally, Terms
 from heedful.core.notes import Revision, Source
+from heedful.core.rules import TriggerStatus
 from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.core.teaching import Kind, Pattern
 from heedful.detectors import teach
-from heedful.formats.transfer.archives import ArchivedGrant, ArchivedNote, Version
+from heedful.formats.transfer.archives import ArchivedAdvice, ArchivedGrant, ArchivedNote, ArchivedTrigger, Version
 from heedful.frames import reconcile
 from heedful.models import judge
 from heedful.notes import admit, index
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.remember import indexable_of, revision_of
 from heedful.notes.scan import scan_drafts
+from heedful.rules.triggers import save as save_trigger
+
+_OTHER_WORDS = "other words"
+"""No digest, so a trigger that was accepted for it is unconfirmed."""
 
 Gated = list[tuple[Scan, Entry]]
 """The slow work for each version of a note."""
@@ -141,6 +146,37 @@ class Restorer:
         _record(scope, transaction, grant.id)
         self.tally.counts["grants"] += 1
 
+    def trigger(self, scope: Scope, changes: Changes, archived: ArchivedTrigger) -> None:
+        one, transaction = archived.trigger, changes.transaction
+        if triggers.get(transaction, scope.own, one.id) or not self._takes_triggers():
+            return
+        rule = notes.latest(transaction, [scope.own], one.rule_id)
+        if rule is None or not _has_words(scope, rule, archived.words):
+            self.tally.notice(
+                f"The triggers of rule {one.rule_id} were left out, as that rule is not here in those words."
+            )
+            return
+        accepted_for = {TriggerStatus.ACTIVE: rule.digest, TriggerStatus.DRAFT: ""}.get(one.status, _OTHER_WORDS)
+        save_trigger(scope, transaction, "added", replace(one, accepted_for=accepted_for))
+        changes.touched_rules = True
+        self.tally.counts["triggers"] += 1
+
+    def advice(self, scope: Scope, changes: Changes, archived: ArchivedAdvice) -> None:
+        transaction = changes.transaction
+        rule = notes.latest(transaction, [scope.own], archived.rule_id)
+        if rule and _has_words(scope, rule, archived.words) and not triggers.advice_of(transaction, scope.own, rule.id):
+            # Accepting a rule as advice loosens it, as an exemption does.
+            accepted = archived.accepted and self._takes_triggers()
+            triggers.put_advice(transaction, scope.own, rule.id, rule.digest if accepted else triggers.UPGRADED)
+            changes.touched_rules = True
+
+    def _takes_triggers(self) -> bool:
+        if not self.terms.with_triggers:
+            self.tally.notice(
+                "The file holds triggers or exemptions, which were left out. If you trust it, pass --with-triggers."
+            )
+        return self.terms.with_triggers
+
     def lesson(self, scope: Scope, taught: Kind | Pattern) -> None:
         """Kinds and patterns hold in the whole store, so they are an operator's to add."""
         known = teach.load(scope.parts.backend)
@@ -151,6 +187,10 @@ class Restorer:
                 teach.add_pattern(scope, taught)
         elif all(one.name != taught.name for one in known.kinds):
             teach.add_kind(scope, taught.name, taught.description)
+
+
+def _has_words(scope: Scope, rule: Revision, words: str) -> bool:
+    return HANDLE.sub("", rule.text) == HANDLE.sub("", words) or rule.digest == scope.parts.digest(words)
 
 
 def _revision(scope: Scope, note_id: str, version: Version, admitted: Admitted) -> Revision:

@@ -31,6 +31,7 @@ class Row:
     digest: str
     form: str
     """A digest of all that the file says of it."""
+    line: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +113,7 @@ def _staged(
     said = [draft.text, draft.at, draft.valid_until, draft.thread, draft.project, draft.supersedes, draft.contradicts]
     form = scope.parts.digest(json.dumps(plain([*said, draft.labels, draft.metadata]), sort_keys=True))
     source = terms.source_of(draft.source if item.fields.get("source") else None)
-    row = Row(origin, replace(draft, source=source), scope.parts.digest(draft.text), form)
+    row = Row(origin, replace(draft, source=source), scope.parts.digest(draft.text), form, item.place.line)
 
     before = holders.get(key_of(namespace, row))
     if before and draft.id and before.digest != row.digest:

@@ -1,0 +1,153 @@
+"""Whether one rule applies to one call, as far as that can be exact. Doubt never loosens."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from heedful.calls import fit
+from heedful.calls.parse.parsed import Step
+from heedful.core.actions import Action, strictest
+from heedful.core.labels import is_strict
+from heedful.core.notes import Revision
+from heedful.core.rules import AppliedRule, Basis, Held, Trigger, TriggerKind, TriggerStatus
+from heedful.rules.conditions import PARSED_FIELDS, Undecided
+from heedful.rules.derive import Derivation, DerivedTrigger, derive
+from heedful.rules.stance import Stance, stances
+from heedful.rules.variables import View
+
+
+@dataclass(frozen=True)
+class HeldRule:
+    """A rule with all that its meaning for calls rests on."""
+
+    revision: Revision
+    words: str = field(repr=False)
+    """Unmasked, so that a secret in it cannot weaken it."""
+    triggers: tuple[Trigger, ...] = ()
+    must_ask: bool = False
+    """It is from format 1, or an operator set its level, and nobody has accepted that it only advises."""
+
+    @cached_property
+    def is_strict(self) -> bool:
+        return is_strict(self.revision.labels) and self.revision.level is not None
+
+    @cached_property
+    def written(self) -> list[Trigger]:
+        return [one for one in self.triggers if one.kind is TriggerKind.TRIGGER and one.status != TriggerStatus.DRAFT]
+
+    @cached_property
+    def exemptions(self) -> list[Trigger]:
+        active = (one for one in self.triggers if one.status is TriggerStatus.ACTIVE)
+        return [] if self.is_strict else [one for one in active if one.kind is TriggerKind.EXEMPTION]
+
+    @cached_property
+    def is_settled(self) -> bool:
+        """Its terms or its written triggers decide alone."""
+        accepted = any(one.status is TriggerStatus.ACTIVE for one in self.written)
+        return self.is_strict or accepted or self.revision.level is None
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        return Derivation((), "") if self.is_settled else derive(self.words, self.revision.metadata)
+
+    @property
+    def derived(self) -> Sequence[DerivedTrigger]:
+        return self.derivation.triggers
+
+    @cached_property
+    def _stance(self) -> Stance | None:
+        """The strongest of what is left to guess, if anything is and the rule's level can stop a call."""
+        rest = stances(self.derivation.rest) if self.revision.level is not Action.WARN else []
+        return max((stance for _, stance in rest), default=None)
+
+    @property
+    def asks_in_doubt(self) -> bool:
+        return self.must_ask and self._stance is Stance.ADVICE
+
+    @property
+    def held(self) -> Held:
+        guessed = bool(self._stance) or self.asks_in_doubt
+        levels = [level_of(one, self.revision) for one in self.written]
+        levels += [self.revision.level or Action.WARN] if self.derived or self.is_strict else []
+        if any(level is not Action.WARN for level in levels):
+            return Held.PARTLY_EXACT if guessed else Held.EXACT
+        return Held.GUESSED if guessed else Held.ADVICE
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    applied: AppliedRule | None = None
+    exempted: bool = False
+    to_guess: str = field(default="", repr=False)
+    """The rule's words that nothing exact has answered for."""
+    steps: Sequence[Step] | None = field(default=None, repr=False)
+    """The steps that no exemption lifts. None if the rule is closed to guesses and to the judge."""
+
+
+_CLOSED = Outcome()
+
+
+def decide(rule: HeldRule, view: View) -> Outcome:
+    steps = _not_exempt(rule, view) if rule.exemptions else view.call.steps
+    if rule.exemptions and not steps:
+        return Outcome(exempted=True)
+    view = view.only(steps) if rule.exemptions else view
+    found = list(_by_triggers(rule, view))
+    if rule.is_settled:
+        return Outcome(_strictest(found)) if found else _CLOSED
+    fired = (one for one in rule.derived if one.fires(view.call))
+    found += (AppliedRule(rule.revision, _derived_level(one, rule.revision), Basis.DERIVED) for one in fired)
+    to_guess = rule.derivation.rest if view.call.understood else rule.words
+    return Outcome(_strictest(found) if found else None, to_guess=to_guess, steps=steps)
+
+
+def level_of(trigger: Trigger, rule: Revision) -> Action:
+    if trigger.level:
+        return trigger.level
+    if rule.level and trigger.status is TriggerStatus.ACTIVE:
+        return rule.level
+    return strictest(level for level in (rule.level, trigger.rule_level, Action.VERIFY_FIRST) if level)
+
+
+def _derived_level(trigger: DerivedTrigger, rule: Revision) -> Action:
+    """One note can forbid one thing and only ask about another. An operator's level holds for all of it."""
+    return rule.correction.level or min(
+        getattr(trigger, "level", Action.BLOCK), rule.level or Action.WARN, key=lambda level: level.severity
+    )
+
+
+def _not_exempt(rule: HeldRule, view: View) -> Sequence[Step]:
+    call = view.call
+    # Unlike a trigger's, an exemption's pattern minds case: what is nearly the tool is not lifted.
+    own = [one for one in rule.exemptions if not one.tools or any(fit.fits(tool, call.tool) for tool in one.tools)]
+
+    def lifts(part: View) -> bool:
+        return any(part.test(one.when) is True for one in own)
+
+    if not call.understood or not call.steps:
+        return () if lifts(view.without(("args", *PARSED_FIELDS))) else call.steps or (Step(),)
+    return [step for step in call.steps if not lifts(view.only([step]))] if own else call.steps
+
+
+def _by_triggers(rule: HeldRule, view: View) -> Iterator[AppliedRule]:
+    call = view.call
+    for trigger in rule.written:
+        if trigger.tools and not any(fit.fits_loosely(tool, call.tool) for tool in trigger.tools):
+            continue
+        answer = view.test(trigger.when)
+        if answer is False and not call.understood:
+            # What was parsed does not fire it, but what was not may.
+            answer = view.without(PARSED_FIELDS).test(trigger.when)
+        if answer is False:
+            continue
+        level = level_of(trigger, rule.revision)
+        if isinstance(answer, Undecided):
+            remark = f"Trigger {trigger.id} cannot be evaluated: {answer.why}."
+            asks = level if level is Action.WARN else Action.VERIFY_FIRST
+            yield AppliedRule(rule.revision, asks, Basis.TRIGGER, doubted=level is Action.BLOCK, remark=remark)
+        else:
+            yield AppliedRule(rule.revision, level, Basis.TRIGGER)
+
+
+def _strictest(found: Sequence[AppliedRule]) -> AppliedRule:
+    return max(found, key=lambda rule: (rule.level.severity, rule.doubted))
