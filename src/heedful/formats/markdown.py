@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 from heedful.core.errors import InputError
 from heedful.core.imports import HEADING, Item, Place
-from heedful.core.text import sentences
+from heedful.core.text import sentence_spans
 from heedful.formats import headings
 from heedful.formats.decoding import TextFile, too_long
 from heedful.formats.options import MAX_NESTING, MAX_RECORD
@@ -217,7 +217,8 @@ def _lead(block: _Block, following: _Block | None) -> str | None:
     """What the items of the list that follows need from this block, to make sense alone."""
     if block.kind != "text" or following is None or not following.opens_item or following.depth <= block.depth:
         return None
-    last = "".join(sentences(block.text)[-1:])
+    # A line that was kept apart in a paragraph may still belong to the sentence.
+    last = block.text[max((start for start, _ in sentence_spans(block.text.replace("\n", " "))), default=0) :]
     if last.endswith(":") and len(last) <= _LONGEST_LEAD:
         return last
     if headings.is_directive(block.text):
