@@ -52,6 +52,12 @@ def test_a_note_is_read_from_standard_input(cli, monkeypatch, encoding):
     assert cli("add", "-", "--json").json["text"] == "The café is shut"
 
 
+@pytest.mark.parametrize("text", ["£5", "°C", "ÀÉÎ"])
+def test_a_short_text_on_standard_input_is_never_guessed_at(cli, monkeypatch, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert cli("scan", "-", "--json").json["text"] == text
+
+
 def test_a_note_is_neither_markup_nor_control_codes(cli, monkeypatch):
     cli("add", "The sign says [bold]open[/bold] :smile: \x1b[2J")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

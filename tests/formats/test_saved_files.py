@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 import heedful
+from heedful import formats
+from heedful.formats.decoding import text_file
 
 NOTES = ["Zoë takes oat milk, no sugar", "The café closes at five"]
 SAMPLES = {
@@ -39,11 +41,37 @@ def test_an_empty_file_has_no_notes(texts, name):
     assert texts(name, "") == texts(name, "\n \n") == []
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Зоя пьёт чай", "cp1251"), ("来週は大阪へ行く", "shift-jis")])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Зоя пьёт чай", "cp1251"), ("来週は大阪へ行く。会議は3時からです。", "shift-jis")]
+)
 def test_an_encoding_that_cannot_be_told_names_its_flag(texts, text, encoding):
     with pytest.raises(heedful.InputError, match="--encoding"):
         texts("notes.txt", text.encode(encoding))
     assert texts("notes.txt", text.encode(encoding), encoding=encoding) == [text]
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("来週は大阪へ行く", "shift-jis"), (NOTES[0], "cp1252")])
+def test_a_guessed_encoding_is_announced(tmp_path, text, encoding):
+    (tmp_path / "notes.txt").write_bytes(text.encode(encoding))
+    assert "pass --encoding" in str(list(formats.read(tmp_path / "notes.txt"))[1])
+
+
+@pytest.mark.parametrize("ending", "£€éüñ§ßø")
+def test_utf_8_with_one_odd_letter_is_not_taken_for_windows_1252(texts, ending):
+    notes = [f"The password is {start}{ending}" for start in ("Tr0ub", "xK9-mq", "a!B#c7", "QZ44")]
+    assert [texts("notes.txt", note)[0] for note in notes] == notes
+
+
+@pytest.mark.parametrize(("plain", "encoding"), [(0, "utf-8"), (1, "utf-8"), (0, "utf-16"), (2**20, "cp1252")])
+def test_a_large_files_encoding_is_found_wherever_it_shows(tmp_path, plain, encoding):
+    text = "Ordinary words. " * (plain // 16) + "x" * (plain % 16) + "The café’s – “crème” €5. " * 50_000
+    (tmp_path / "notes.txt").write_bytes(text.encode(encoding))
+    assert text_file(tmp_path / "notes.txt", "notes.txt", None).head(len(text)) == text
+
+
+def test_a_wrong_encoding_that_was_named_is_refused(texts):
+    with pytest.raises(heedful.InputError, match="not ascii text"):
+        texts("notes.txt", NOTES[0], encoding="ascii")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The options that commands share, and reading their values."""
 
-import codecs
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -13,6 +12,7 @@ import click
 import heedful
 from heedful.cli.parsing import Decorator
 from heedful.core.checks import MAX_NOTE
+from heedful.core.encodings import UNICODE, decoded
 from heedful.core.errors import InputError
 from heedful.core.settings import OnUnlabelled
 
@@ -124,8 +124,6 @@ def text_or_stdin(text: str) -> str:
     data = sys.stdin.buffer.read(most + 1)
     if len(data) > most:
         raise InputError(f"The input is past the limit of {MAX_NOTE:,} characters. For a file, use `heedful import`.")
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("The input is not UTF-8. Convert it, or read the file with `heedful import`.") from None
-    return text.replace("\r\n", "\n").strip("\n")
+    if (piped := decoded(data, UNICODE)) is None:
+        raise InputError("The input is not UTF-8. Convert it, or read the file with `heedful import`.")
+    return str(piped).replace("\r\n", "\n").strip("\n")

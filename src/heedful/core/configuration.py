@@ -1,6 +1,5 @@
 """Reading heedful.toml: the tools' declarations, and the settings for acting."""
 
-import codecs
 import os
 import tomllib
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ from typing import Any
 
 from heedful.calls.parse.declarations import parse_declarations
 from heedful.core.checks import check_choice, check_count, check_flag
+from heedful.core.encodings import decoded
 from heedful.core.errors import InputError
 from heedful.core.rules import Guesses
 from heedful.core.settings import ActingSettings, Unmatched
@@ -59,10 +59,9 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"It cannot be read ({getattr(error, 'strerror', error)}). Check the path.") from None
     if len(data) > _LARGEST_FILE:
         raise InputError(f"It is larger than the limit of {_LARGEST_FILE:,} bytes. Check that it is a heedful.toml.")
+    if (text := decoded(data)) is None:
+        raise InputError("It is not UTF-8 text. Save it as UTF-8.")
     try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except UnicodeDecodeError:
-        raise InputError("It is not UTF-8 text. Save it as UTF-8.") from None
+        return tomllib.loads(str(text).replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"It is not valid TOML: {error}. Correct that place.") from None

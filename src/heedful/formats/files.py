@@ -171,7 +171,8 @@ def _recognised(path: Path, name: str, options: Options) -> tuple[str, Iterator[
 
 def _with_guess(file: TextFile, found: Iterator[Item | Notice]) -> Iterator[Item | Notice]:
     if file.guessed:
-        yield Notice(file.name, "This is not UTF-8, and was read as Windows-1252. If that is wrong, pass --encoding.")
+        read_as = "Windows-1252" if file.encoding == "cp1252" else file.encoding.upper()
+        yield Notice(file.name, f"This is not UTF-8, and was read as {read_as}. If that is wrong, pass --encoding.")
     yield from found
 
 
