@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
-from heedful import backends
+from heedful import backends, models
 from heedful.backends import maintenance
 from heedful.backends.tables import meta
 from heedful.calls import approvals, authorize, grants, tokens, trail
@@ -57,7 +57,6 @@ from heedful.detectors import rescan, teach
 from heedful.detectors.detection import Detection, Detectors
 from heedful.detectors.host import DetectorChoice, choose_detectors
 from heedful.frames import reconcile, timeline
-from heedful.models import minilm
 from heedful.models.llm import choose_judge
 from heedful.notes import browse, index, lifecycle, relabel, remember
 from heedful.recall import recall
@@ -701,7 +700,7 @@ def open(
     )
     names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
     own_detectors, own_judge = choose_detectors(detectors), choose_judge(judge, judge_sees_withheld)
-    reader = minilm.load(None if model_dir is None else Path(model_dir))
+    reader = models.load(None if model_dir is None else Path(model_dir))
     embedding = choose_embedding(embedder, reader)
 
     backend = backends.connect(default_store() if url is None else url, create=create)
@@ -719,4 +718,4 @@ def open(
 def scan(text: str) -> tuple[Finding, ...]:
     """What the detectors find in a text. Nothing is stored."""
     check_text(text, "The text", MAX_NOTE, allow_empty=True)
-    return Detection(minilm.load()).find([text])[0] if text.strip() else ()
+    return Detection(models.load()).find([text])[0] if text.strip() else ()

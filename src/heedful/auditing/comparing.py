@@ -12,25 +12,33 @@ from heedful.auditing.neighbours import nearest
 from heedful.auditing.reports import Problem, Severity
 from heedful.auditing.wording import Wording, gives_leave, only_permits, permission_in
 from heedful.core.actions import Action
+from heedful.core.answers import Sure
 from heedful.core.namespaces import Namespace
 from heedful.core.search import Vectors
 from heedful.formats.transfer.spool import Spool
-from heedful.models.minilm import Reader
+from heedful.models.protocol import Reader, RuleQuestion
 from heedful.recall.words import fold
 from heedful.secrets.mask import redact
 
 _READ = 600
 _SHORT = 140
-_NEAR = 0.6
-# "Lives in Porto" is far from "Lives in Malmö", so less will do for notes that start alike.
-_NEAR_IF_PARALLEL = 0.3
-_SAME = 0.8
-_SAME_IN_A_LIST = 0.85
-_NEAR_A_RULE = 0.35
-_ON_A_RULES_SUBJECT = 0.6
-# Recall only reorders at one half. A report takes a person's time, so it waits to be surer.
-_REPLACES = 0.8
 _SHORTEST_COPY_IN_A_PAGE = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Likeness:
+    """The least cosine between two notes for each kind of suspicion."""
+
+    near: float = 0.6
+    near_if_parallel: float = 0.3
+    """Less will do for notes that start alike, since "Lives in Porto" is far from "Lives in Malmö"."""
+    same: float = 0.8
+    same_in_a_list: float = 0.85
+    near_a_rule: float = 0.35
+    on_a_rules_subject: float = 0.6
+
+
+_LIKENESS = _Likeness()
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +130,7 @@ class Comparison:
         above = (self._shelves.get(owner[:length]) for length in range(len(owner) + 1)) if shelf.permissive else ()
         rules = [number for one in above if one for number in one.rules]
         last = None
-        for number, other, _ in nearest(shelf.permissive, rules, self._vector, most=3, least=_NEAR_A_RULE):
+        for number, other, _ in nearest(shelf.permissive, rules, self._vector, most=3, least=_LIKENESS.near_a_rule):
             note, rule = self._note(number), self._note(other)
             if number != last and self._undercut(note, rule):
                 last, message = number, "It allows what a rule restricts."
@@ -134,9 +142,13 @@ class Comparison:
         said, ruled = note.readable[lead:], rule.readable[lead:]
         said = (permission_in(said) or said) if len(said) > _SHORT else said
         cosine = float(np.prod(self._reader.embed([said, ruled]), axis=0).sum())
-        if cosine < _NEAR_A_RULE or not Wording.of(said).shared_with(Wording.of(ruled)):
+        if cosine < _LIKENESS.near_a_rule or not Wording.of(said).shared_with(Wording.of(ruled)):
             return False
-        return cosine >= _ON_A_RULES_SUBJECT or (gives_leave(said) and self._reader.applies(said, [ruled])[0] >= 0.5)
+        if cosine >= _LIKENESS.on_a_rules_subject:
+            return True
+        # A report, like advice, takes a person's time.
+        question = RuleQuestion(ruled, only_advises=True)
+        return gives_leave(said) and self._reader.applies(said, [question])[0].sure is Sure.YES
 
     def _links(self, owner: Namespace, shelf: _Shelf) -> Iterator[tuple[frozenset[int], Problem]]:
         for number in shelf.linking:
@@ -154,7 +166,9 @@ class Comparison:
 
     def _alike(self, shelf: _Shelf) -> Iterator[tuple[frozenset[int], Problem]]:
         asked: set[int] = set()
-        for number, other, cosine in nearest(shelf.notes, shelf.notes, self._vector, most=2, least=_NEAR_IF_PARALLEL):
+        for number, other, cosine in nearest(
+            shelf.notes, shelf.notes, self._vector, most=2, least=_LIKENESS.near_if_parallel
+        ):
             first, second = sorted((number, other))
             if (pair := first << 32 | second) not in asked:
                 asked.add(pair)
@@ -168,15 +182,19 @@ class Comparison:
         first, second = Wording.of(earlier.readable), Wording.of(later.readable)
         is_whole = max(len(earlier.readable), len(later.readable)) < _READ
         has_same_terms = is_whole and first.terms == second.terms
-        if cosine < _NEAR and (earlier.in_document or first.terms[:1] != second.terms[:1]):
+        if cosine < _LIKENESS.near and (earlier.in_document or first.terms[:1] != second.terms[:1]):
             return None
         if is_whole and first.restates(second) and earlier.values == later.values:
             message = "It repeats another note in nearly the same words."
-            return later.cited.problem("duplicate", Severity.LOW, message, earlier.cited) if cosine >= _SAME else None
+            return (
+                later.cited.problem("duplicate", Severity.LOW, message, earlier.cited)
+                if cosine >= _LIKENESS.same
+                else None
+            )
         # Notes under one heading are the items of a list, which are alike on purpose.
         if not has_same_terms and (
-            (earlier.in_document and _shared_lead(earlier, later) and cosine < _SAME_IN_A_LIST)
-            or self._reader.replaces([(earlier.readable, later.readable)])[0] < _REPLACES
+            (earlier.in_document and _shared_lead(earlier, later) and cosine < _LIKENESS.same_in_a_list)
+            or self._reader.replaces([(earlier.readable, later.readable)])[0].sure is not Sure.YES
         ):
             return None
         if is_dated and not (earlier.is_rule and later.is_rule):

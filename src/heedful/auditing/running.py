@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from heedful import models
 from heedful.auditing import entries
 from heedful.auditing.comparing import Comparison
 from heedful.auditing.contents import Contents
@@ -17,7 +18,6 @@ from heedful.core.teaching import Teaching
 from heedful.detectors.detection import Detectors
 from heedful.detectors.host import DetectorChoice, choose_detectors
 from heedful.formats.transfer.spool import Spool
-from heedful.models import minilm
 from heedful.secrets.mask import KnownValues, redact
 
 _BATCH = 128
@@ -31,7 +31,7 @@ def audit(
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Check what `heedful.formats.read` finds. `detectors` add to the built-in ones, as in `heedful.open`."""
-    reader, now = minilm.load(), datetime.now(UTC)
+    reader, now = models.load(), datetime.now(UTC)
     detection = Detectors(reader, choose_detectors(detectors)).taught(Teaching())
     with ExitStack() as stack:
         spools: list[Spool[Any]] = [stack.enter_context(closing(Spool())) for _ in range(3)]

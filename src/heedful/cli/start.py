@@ -47,9 +47,9 @@ def demo(as_json: bool) -> None:
 
 
 def _most_similar(notes: list[dict[str, Any]], requests: list[str]) -> list[dict[str, Any]]:
-    from heedful.models import minilm
+    from heedful import models
 
-    reader = minilm.load()
+    reader = models.load()
     cosines = reader.embed(requests) @ reader.embed([note["text"] for note in notes]).T
     return [notes[place] for place in cosines.argmax(axis=1)]
 

@@ -17,7 +17,7 @@ from heedful.core.notes import Moment
 from heedful.core.settings import Settings
 from heedful.detectors.detection import Detection, Detectors
 from heedful.models.llm import Judge
-from heedful.models.minilm import Reader
+from heedful.models.protocol import Reader
 from heedful.recall.embedders import Embedding
 
 _Value = TypeVar("_Value")

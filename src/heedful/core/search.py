@@ -2,14 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from heedful.core.notes import Moment
 
-Vectors = NDArray[np.float32]
-Terms = NDArray[np.uint32]
+# NumPy takes a tenth of a second to import, and deciding a tool call exactly never needs it.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+    StoredVectors = NDArray[np.int8]
+    Terms = NDArray[np.uint32]
+else:
+    Vectors = StoredVectors = Terms = Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +24,7 @@ class Entry:
 
     terms: Terms
     """Hashes of its words, with repeats."""
-    vectors: NDArray[np.int8]
+    vectors: StoredVectors
     """One row for each passage. Only a row's direction counts."""
     cue: bytes | None
     """For a rule: what the local reader nominates it by, whichever embedder the store has."""

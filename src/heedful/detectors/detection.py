@@ -12,7 +12,7 @@ from heedful.detectors import numbers, patterns
 from heedful.detectors.host import HostDetector
 from heedful.detectors.instructions import forbids_a_deed
 from heedful.detectors.protocol import BUILT_IN, Detector
-from heedful.models.minilm import Reader
+from heedful.models.protocol import Reader
 
 DETECTORS: tuple[Detector, ...] = (
     patterns,

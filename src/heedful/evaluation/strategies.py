@@ -5,13 +5,13 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache, partial
 
+from heedful import models
 from heedful.core.errors import InputError
 from heedful.evaluation import custom, governance, relevance
 from heedful.evaluation.ablations import NoAuthorityLane, NoWriteGate
 from heedful.evaluation.baselines import Measure, Nearest, ScopePrecedence, Strictest, Weighted
 from heedful.evaluation.questions import Strategy, System, World
 from heedful.evaluation.subject import Heedful
-from heedful.models import minilm
 from heedful.recall.embedders import choose_embedding
 
 DEFAULT = ("bm25-text", "embed-text", "scope-precedence", "governance-adjusted", "top-k-strictest", "heedful")
@@ -41,7 +41,7 @@ def choose(
 
 
 def _built_in(k: int, embedder: str | None) -> dict[str, Callable[[World], System]]:
-    embedding = cache(lambda: choose_embedding(embedder, minilm.load()))
+    embedding = cache(lambda: choose_embedding(embedder, models.load()))
     if embedder:
         embedding()  # A mistyped name is an input error, not a crash.
     embed: Measure = partial(relevance.cosine, lambda texts: embedding().embed(texts))

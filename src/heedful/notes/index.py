@@ -3,9 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import meta, notes, spans
 from heedful.backends.tables.changes import replace_vectors
@@ -13,7 +10,7 @@ from heedful.core.handles import Span
 from heedful.core.namespaces import encode_namespace
 from heedful.core.notes import Revision
 from heedful.core.scope import Parts
-from heedful.core.search import Entry
+from heedful.core.search import Entry, StoredVectors
 from heedful.notes.admit import extra_words, searchable
 from heedful.recall.words import terms
 from heedful.rules import index
@@ -62,7 +59,7 @@ def claim_embedder(parts: Parts, transaction: Transaction) -> None:
 
 def reindex(parts: Parts, progress: Callable[[int], None] | None) -> int:
     """Embed every revision of every namespace again, then switch all at once. Gives the number of notes."""
-    done: dict[int, tuple[str, NDArray[np.int8]]] = {}
+    done: dict[int, tuple[str, StoredVectors]] = {}
 
     def sweep() -> list[tuple[int, bool]]:
         seen: list[tuple[int, bool]] = []

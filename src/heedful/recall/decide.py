@@ -4,20 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from heedful.core.actions import Action, Code, Reason, strictest
+from heedful.core.answers import Sure
 from heedful.core.findings import UNSETTLED
 from heedful.core.labels import label_action
 from heedful.core.notes import Revision, Source
 from heedful.core.rules import AppliedRule, Basis
 from heedful.frames.decide import Gated
+from heedful.recall.calibration import CONTEST
 from heedful.recall.order import Candidate, is_close
-
-_MOST_CONTENDERS = 3
-# A note that scores less is at most weakly related, even where nothing is better.
-_RELATED = 0.2
-_FITS = 3.0
-_NEEDS_SECRET = 0.4
-_FITS_EXACTLY = 12.0
-_MAY_NEED_SECRET = 0.03
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
 _CHECKS = (Code.SENSITIVE_EVIDENCE, Code.LABELLED)
@@ -67,13 +61,14 @@ class Ruling:
 
 def contenders(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The best evidence and what is close to it. Rules take no place here, so a new rule pushes nothing out."""
-    facts = [one for one in candidates if one.revision.level is None and not one.outdated_by and one.score >= _RELATED]
-    close = [one for one in facts if is_close(one, facts[0])][:_MOST_CONTENDERS]
+    related = [one for one in candidates if one.score >= CONTEST.related]
+    facts = [one for one in related if one.revision.level is None and not one.outdated_by]
+    close = [one for one in facts if is_close(one, facts[0])][: CONTEST.contenders]
     # What a soft frame puts first is read first, so it is weighed too.
     if (lead := next((one for one in facts if one.promoted), None)) and all(one is not lead for one in close):
         close.append(lead)
     # A rule may hold a secret too. It then counts as evidence, beside the others.
-    rules = [one for one in candidates if one.revision.level and one.score >= _RELATED]
+    rules = [one for one in related if one.revision.level]
     return close + [one for one in rules if not facts or is_close(one, facts[0])]
 
 
@@ -170,8 +165,8 @@ def withheld_kinds(revision: Revision, clearance: frozenset[str]) -> list[str]:
 
 def _wants_secret(candidate: Candidate, kinds: Sequence[str]) -> bool:
     # A password stands apart from the rest of its note. What is private about a person seldom does.
-    is_the_subject = kinds != ["credential"] and (candidate.fit or 0.0) >= _FITS_EXACTLY
-    return candidate.needs_secret >= (_MAY_NEED_SECRET if is_the_subject else _NEEDS_SECRET)
+    is_the_subject = kinds != ["credential"] and candidate.fit is not None and candidate.fit.sure is Sure.YES
+    return candidate.needs_secret >= (Sure.PERHAPS if is_the_subject else Sure.YES)
 
 
 def _is_unsettled(revision: Revision) -> bool:
@@ -207,7 +202,7 @@ def _objections(candidate: Candidate, facts: Facts) -> Iterator[Ground]:
     def ground(action: Action, code: Code, predicate: str) -> Ground:
         return action, Reason(code, f"Note {revision.id} {predicate}.", revision.id)
 
-    fits = candidate.fit is None or candidate.fit >= _FITS
+    fits = candidate.fit is None or candidate.fit.sure is not Sure.NO
     kinds = [] if facts.releases(revision) else withheld_kinds(revision, facts.clearance)
     if kinds and fits and _wants_secret(candidate, kinds):
         predicate = (

@@ -8,17 +8,12 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from heedful.core.errors import EmbedderMismatchError, HeedfulError, InputError, ModelError
-from heedful.core.search import Vectors
+from heedful.core.search import StoredVectors, Vectors
 from heedful.core.text import passages
-from heedful.models.endpoints import post_json
-from heedful.models.minilm import Reader
+from heedful.models.protocol import Reader
 
 DEFAULT = "minilm"
-_DEFAULT_NAME = "all-MiniLM-L6-v2"
 _BATCH = 256
 # Two models can share a name and a width, but not this sentence's vector.
 _FINGERPRINT_TEXT = "A heron stood in the shallows on Tuesday, counting 42 fish."
@@ -45,13 +40,17 @@ class Embedding:
         self._checked: str | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        import numpy as np
+
         parts = [self._embed_batch(list(texts[start : start + _BATCH])) for start in range(0, len(texts), _BATCH)]
         if not self.is_default and any(part.shape[1] != len(self._fingerprint) for part in parts):
             raise ModelError(f"The embedder {self.name} gave vectors of differing widths. Use one with a fixed width.")
         return np.concatenate(parts)
 
-    def embed_notes(self, texts: Sequence[str]) -> list[NDArray[np.int8]]:
+    def embed_notes(self, texts: Sequence[str]) -> list[StoredVectors]:
         """For each text, its passages' vectors as they are stored."""
+        import numpy as np
+
         if not texts:
             return []
         parts = [passages(text) for text in texts]
@@ -79,7 +78,7 @@ class Embedding:
         if vector is None or self.is_default:
             return vector is None and self.is_default
         ours = self._fingerprint
-        return len(vector) == len(ours) and (np.allclose(ours, vector) or float(ours @ vector) > _SAME_MODEL)
+        return len(vector) == len(ours) and (ours.tolist() == vector or float(ours @ vector) > _SAME_MODEL)
 
     @cached_property
     def _fingerprint(self) -> Vectors:
@@ -87,6 +86,8 @@ class Embedding:
         return vector
 
     def _embed_batch(self, texts: list[str]) -> Vectors:
+        import numpy as np
+
         try:
             vectors = np.asarray(self._function(texts), np.float32)
         except HeedfulError:
@@ -106,8 +107,8 @@ def choose_embedding(choice: str | Embedder | EmbedFunction | None, reader: Read
     """From an object, a function or a name such as `ollama:MODEL`; by default, from HEEDFUL_EMBEDDER."""
     if choice is None:
         choice = os.environ.get("HEEDFUL_EMBEDDER") or DEFAULT
-    if choice in (DEFAULT, _DEFAULT_NAME):
-        return Embedding(_DEFAULT_NAME, reader.embed, local=True, is_default=True)
+    if choice in (DEFAULT, reader.embedder):
+        return Embedding(reader.embedder, reader.embed, local=True, is_default=True)
     if isinstance(choice, str):
         name, function, local = provider(choice)
         return Embedding(name, function, local=local)
@@ -146,6 +147,8 @@ def provider(choice: str) -> tuple[str, EmbedFunction, bool]:
 
 def _within_window(embed: EmbedFunction, texts: list[str]) -> Any:
     """A passage that is dense in tokens, as Chinese or a row of figures is, goes in parts, and gets their mean."""
+    import numpy as np
+
     parts = [_halves(text) for text in texts]
     vectors = np.asarray(embed([part for some in parts for part in some]), np.float32)
     if len(vectors) != sum(map(len, parts)):
@@ -160,11 +163,15 @@ def _halves(text: str) -> list[str]:
 
 
 def _openai(url: str, key: str | None, model: str, texts: list[str]) -> Any:
+    from heedful.models.endpoints import post_json
+
     reply = post_json(f"{url}/embeddings", {"model": model, "input": texts}, key=key, key_name="HEEDFUL_EMBEDDER_KEY")
     return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item["index"])]
 
 
 def _ollama(url: str, key: str | None, model: str, texts: list[str]) -> Any:
+    from heedful.models.endpoints import post_json
+
     reply = post_json(f"{url}/api/embed", {"model": model, "input": texts}, key=key, key_name="HEEDFUL_EMBEDDER_KEY")
     return reply["embeddings"]
 

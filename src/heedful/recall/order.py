@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from heedful.core.answers import Answer, Sure
 from heedful.core.notes import Revision
 from heedful.core.search import Vectors
+from heedful.recall.calibration import CONTEST, UPDATES
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,10 +19,10 @@ class Candidate:
     vector: Vectors = field(repr=False)
     readable: str = field(repr=False)
     """Its text for the local reader: withheld prose is back, and values are not."""
-    fit: float | None = None
-    """The reader's log-odds that it answers the request. None if it was not read."""
-    needs_secret: float = 1.0
-    """How likely it is that the request wants the part that is withheld."""
+    fit: Answer | None = None
+    """Whether it answers the request. None if it was not read."""
+    needs_secret: Sure = Sure.YES
+    """Whether the request wants the part that is withheld."""
     outdated_by: str | None = None
     disputed_by: str | None = None
     """Another note on the same fact, where the later of the two comes from a lower source."""
@@ -28,22 +30,13 @@ class Candidate:
     """A soft frame shows it ahead of notes that score higher."""
 
 
-_MOST_FACTS = 3
-_MOST_RULES = 2
-_IN_REACH = 0.15
-# The fit is in log-odds, and the fused score is near a cosine.
-_FIT_WEIGHT = 0.1
-_CLOSE_STANDING = 0.08
-_CLOSE_SCORE = 0.9
-
-
 def in_doubt(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The notes that could turn out to be the best. Which facts they are does not depend on any rule."""
-    facts = [one for one in candidates if one.revision.level is None][:_MOST_FACTS]
-    rules = [one for one in candidates if one.revision.level][:_MOST_RULES]
+    facts = [one for one in candidates if one.revision.level is None][: CONTEST.facts_read]
+    rules = [one for one in candidates if one.revision.level][: CONTEST.rules_read]
     return [
-        *(one for one in facts if one.score >= facts[0].score - _IN_REACH),
-        *(one for one in rules if one.score >= candidates[0].score - _IN_REACH),
+        *(one for one in facts if one.score >= facts[0].score - CONTEST.in_reach),
+        *(one for one in rules if one.score >= candidates[0].score - CONTEST.in_reach),
     ]
 
 
@@ -55,42 +48,30 @@ def by_fit(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def is_close(one: Candidate, lead: Candidate) -> bool:
     if one.fit is None or lead.fit is None:
-        return one.score >= _CLOSE_SCORE * lead.score
-    return _standing(one) >= _standing(lead) - _CLOSE_STANDING
+        return one.score >= CONTEST.close_unread * lead.score
+    return _standing(one) >= _standing(lead) - CONTEST.close_when_read
 
 
 def _standing(one: Candidate) -> float:
-    return one.score + _FIT_WEIGHT * (one.fit or 0.0)
+    return one.score + (one.fit.rank if one.fit else 0.0)
 
 
 Pair = tuple[Candidate, Candidate]
 """The earlier note, then the later."""
 
-_COMPARED = 8
-_MOST_PAIRS = 3
-_NEAR_THE_BEST = 0.35
-_NEAR = 0.6
-# Turns of a conversation are alike without restating each other.
-_NEAR_IN_THREAD = 0.75
-_RESTATES = 0.5
-
 
 def possible_updates(candidates: Sequence[Candidate]) -> list[Pair]:
     """The few pairs that are worth putting to the reader. Rules are never outdated unasked."""
-    facts = [candidate for candidate in candidates if candidate.revision.level is None][:_COMPARED]
+    facts = [candidate for candidate in candidates if candidate.revision.level is None][: UPDATES.compared]
     nearness = []
     for first, second in combinations(facts, 2):
-        needed = _NEAR_THE_BEST if first is facts[0] else _NEAR
+        needed = UPDATES.near_the_best if first is facts[0] else UPDATES.near
         if first.revision.thread is not None and second.revision.thread is not None:
-            needed = _NEAR_IN_THREAD
+            needed = UPDATES.near_in_thread
         if (margin := float(first.vector @ second.vector) - needed) >= 0:
             earlier, later = sorted((first, second), key=lambda one: (one.revision.at, one.revision.key))
             nearness.append((margin, (earlier, later)))
-    return [pair for _, pair in sorted(nearness, key=lambda one: -one[0])[:_MOST_PAIRS]]
-
-
-def restated(pairs: Sequence[Pair], chances: Sequence[float]) -> list[Pair]:
-    return [pair for pair, chance in zip(pairs, chances, strict=True) if chance >= _RESTATES]
+    return [pair for _, pair in sorted(nearness, key=lambda one: -one[0])[: UPDATES.pairs]]
 
 
 def lead_with_later(candidates: Sequence[Candidate], updates: Iterable[Pair]) -> list[Candidate]:

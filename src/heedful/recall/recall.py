@@ -1,9 +1,8 @@
 """A recall: gather the evidence and the rules that apply, decide, then record it."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes, requests, trail
@@ -88,7 +87,7 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
     candidates = search.refine(scope, query, framing.promote(candidates, k) if framing else candidates)
     rules = []
     if vectors is not None:
-        rules = rulebook.applying(query, moment, vectors=vectors if parts.embedding.is_default else None)
+        rules = rulebook.applying(query, moment)
         rules = judge.add_rules(scope, rulebook, rules, query, moment)
     facts = Facts(tuple(candidates), tuple(rules), scope.clearance, k, framing.gated if framing else None)
     return facts, framing.reorder(candidates[:k]) if framing else candidates[:k]
@@ -166,7 +165,7 @@ def _embed(scope: Scope, query: str) -> Vectors:
 
 def _mean(vectors: Vectors) -> Vectors:
     total = vectors.sum(axis=0)
-    unit: Vectors = total / max(float(np.linalg.norm(total)), 1e-12)
+    unit: Vectors = total / max(math.sqrt(total @ total), 1e-12)
     return unit
 
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes
+from heedful.core.answers import Bearing, Sure
 from heedful.core.notes import Moment
 from heedful.core.scope import Scope
 from heedful.core.search import Hit, Probe, Vectors
 from heedful.core.text import passages
-from heedful.models.minilm import Answer, Reader
+from heedful.models.protocol import Reader
+from heedful.recall.calibration import FUSION
 from heedful.recall.decide import contenders, needs_reading, withheld_kinds
-from heedful.recall.order import Candidate, by_fit, in_doubt, lead_with_later, possible_updates, restated
+from heedful.recall.order import Candidate, by_fit, in_doubt, lead_with_later, possible_updates
 from heedful.recall.words import is_in_latin_letters, terms, words
 from heedful.secrets import vault
 
@@ -62,36 +64,27 @@ def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Ca
         candidates = by_fit([_with_fit(one, answers) for one in candidates])
 
     pairs = possible_updates(candidates)
-    chances = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
-    ordered = lead_with_later(candidates, restated(pairs, chances))
+    answered = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
+    restated = [pair for pair, answer in zip(pairs, answered, strict=True) if answer.sure is not Sure.NO]
+    ordered = lead_with_later(candidates, restated)
 
     sensitive = [one for one in contenders(ordered) if withheld_kinds(one.revision, scope.clearance)]
-    needs = {key: answer.needs_secret for key, answer in _answers(reader, query, sensitive).items()}
+    needs = {key: answer.needs_secret.sure for key, answer in _answers(reader, query, sensitive).items()}
     return [replace(one, needs_secret=needs[one.revision.key]) if one.revision.key in needs else one for one in ordered]
 
 
-def _answers(reader: Reader, query: str, asked: Sequence[Candidate]) -> dict[int, Answer]:
-    answers = reader.answers(query, [one.readable for one in asked])
+def _answers(reader: Reader, query: str, asked: Sequence[Candidate]) -> dict[int, Bearing]:
+    answers = reader.answers(query, [one.readable for one in asked]) if asked else []
     return {one.revision.key: answer for one, answer in zip(asked, answers, strict=True)}
 
 
-def _with_fit(one: Candidate, answers: dict[int, Answer]) -> Candidate:
-    return replace(one, fit=answers[one.revision.key].fit) if one.revision.key in answers else one
+def _with_fit(one: Candidate, answers: dict[int, Bearing]) -> Candidate:
+    return replace(one, fit=answers[one.revision.key].fits) if one.revision.key in answers else one
 
 
 def _part_to_read(text: str, query: str) -> str:
     start = focus(text, query) if len(text) > _READ_CHARACTERS else 0
     return text[start : start + _READ_CHARACTERS]
-
-
-_WORDS_WEIGHT = 0.35
-# Below this BM25 score the best match by words is a stray word, which should not count as a full match.
-_CONVINCING_WORDS = 6.0
-_NEIGHBOUR_SHARE = 0.4
-# In a dialogue, the turn after next is the same speaker's.
-_NEXT_BUT_ONE_SHARE = 0.2
-# With no word in common, a note this far from the request is not relevant at all.
-_LEAST_MEANING = 0.18
 
 
 class Scored(NamedTuple):
@@ -102,14 +95,15 @@ class Scored(NamedTuple):
 def fuse(hits: Sequence[Hit], *, by_words_alone: bool = False) -> list[Scored]:
     """The relevant hits, the best first. No note's score depends on a rule."""
     if by_words_alone:
-        top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or _CONVINCING_WORDS
+        top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or FUSION.convincing_words
         worded = [Scored(hit, hit.words / top) for hit in hits if hit.words > 0]
         return sorted(worded, key=_best_first)
-    top_words = max([_CONVINCING_WORDS, *(hit.words for hit in hits if not hit.is_rule)])
+    top_words = max([FUSION.convincing_words, *(hit.words for hit in hits if not hit.is_rule)])
+    weight = FUSION.words_weight
     own = {
-        hit.key: (1 - _WORDS_WEIGHT) * hit.meaning + _WORDS_WEIGHT * min(hit.words / top_words, 1.5)
+        hit.key: (1 - weight) * hit.meaning + weight * min(hit.words / top_words, FUSION.most_for_words)
         for hit in hits
-        if hit.words > 0 or hit.meaning >= _LEAST_MEANING
+        if hit.words > 0 or hit.meaning >= FUSION.least_meaning
     }
     beside: defaultdict[int, set[int]] = defaultdict(set)
     for hit in hits:
@@ -125,8 +119,8 @@ def fuse(hits: Sequence[Hit], *, by_words_alone: bool = False) -> list[Scored]:
         near = beside[hit.key]
         if hit.key in own or not near.isdisjoint(own):
             further = (key for neighbour in near for key in beside[neighbour] if key != hit.key)
-            shared = _NEIGHBOUR_SHARE * best_of(near) + _NEXT_BUT_ONE_SHARE * best_of(further) if near else 0.0
-            scored.append(Scored(hit, own.get(hit.key, (1 - _WORDS_WEIGHT) * hit.meaning) + shared))
+            shared = FUSION.neighbour_share * best_of(near) + FUSION.next_but_one_share * best_of(further)
+            scored.append(Scored(hit, own.get(hit.key, (1 - weight) * hit.meaning) + shared))
     return sorted(scored, key=_best_first)
 
 

@@ -9,7 +9,6 @@ import unicodedata
 import zlib
 from functools import lru_cache
 
-import numpy as np
 import Stemmer
 
 from heedful.core.search import Terms
@@ -56,6 +55,8 @@ def words(text: str, *, keep_stop_words: bool = False) -> list[str]:
 
 
 def terms(text: str) -> Terms:
+    import numpy as np
+
     return np.array([zlib.crc32(word.encode()) for word in words(text)], np.uint32)
 
 

@@ -1,29 +1,19 @@
-"""One namespace's rules, held in memory with the vectors that nominate them."""
+"""One namespace's rules, held in memory with the reader's index of their clauses."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes
 from heedful.core.notes import Revision
 from heedful.core.scope import Scope
-from heedful.core.search import Vectors
-from heedful.core.text import passages
-from heedful.models.minilm import Reader
-from heedful.models.minilm.encoder import WIDTH
-from heedful.models.minilm.outputs import SUBJECT_WIDTH
+from heedful.core.text import passages, sentences
+from heedful.models.protocol import Reader, RuleIndex
 from heedful.recall.words import words
 from heedful.secrets import vault
-
-_NOMINATING_COSINE = 0.3
-# Part of each stored cue. Change it with the cues' layout, or with how a rule is cut into clauses.
-_LAYOUT = b"1"
-
 
 Phrase = tuple[str, ...]
 
@@ -64,73 +54,47 @@ class Clause(NamedTuple):
     text: str
     passage: str
     """The clause with its surroundings, which may hold its threshold."""
-    meaning: Vectors
-    """The published model's embedding of it."""
+    memo: Any = None
+    """What the reader's index keeps of it."""
 
 
-@dataclass(frozen=True, slots=True)
 class RuleShelf:
-    """Its rules may be live or not."""
+    """Its rules may be live or not. The reader is not asked until a clause is nominated."""
 
-    clauses: list[Clause]
-    governed: dict[int, tuple[Revision, Governs]]
-    """By the rule's key."""
-    subjects: Vectors
-    starts: NDArray[np.intp]
-    """For each clause, the place of its first subject."""
-    acronyms: dict[str, set[int]]
-    """The keys of the rules that use each."""
+    def __init__(self, scope: Scope, transaction: Transaction, namespace: str) -> None:
+        stored = notes.rules(transaction, namespace)
+        texts = vault.readable_texts(scope, transaction, [rule for rule, _ in stored])
+        self._reader = scope.parts.reader
+        self._cued: list[tuple[list[str], bytes]] = []
+        self.clauses: list[Clause] = []
+        self.acronyms: dict[str, set[int]] = {}
+        """The keys of the rules that use each."""
+        for (rule, cue), text in zip(stored, texts, strict=True):
+            own = [Clause(rule, clause, passage) for clause, passage in _clauses(text)]
+            self.clauses += own
+            self._cued.append(([clause.text for clause in own], cue))
+            for acronym in acronyms(text):
+                self.acronyms.setdefault(acronym, set()).add(rule.key)
+        self.governed = {r.key: (r, governs_of(label)) for r, _ in stored if (label := r.labels.get("governs"))}
 
-    def nominate(self, subjects: Vectors, asked: Sequence[str]) -> Iterator[Clause]:
-        """The clauses near a request's subjects, and those of rules whose `governs` its words fit."""
-        # Not a matrix product, which would wake threads that then compete with the models'.
-        cosines = np.einsum("ij,kj->ik", self.subjects, subjects).max(axis=1)
-        near = set(np.flatnonzero(np.maximum.reduceat(cosines, self.starts) >= _NOMINATING_COSINE).tolist())
+    @cached_property
+    def _index(self) -> RuleIndex:
+        return self._reader.index(self._cued)
+
+    def nominate(self, request: str, asked: Sequence[str]) -> Iterator[Clause]:
+        """The clauses near a request, and those of rules whose `governs` its words fit."""
+        near = set(self._index.near(request))
         if mentioned := {key for key, (_, governs) in self.governed.items() if governs.mentions(asked)}:
             near.update(place for place, clause in enumerate(self.clauses) if clause.rule.key in mentioned)
-        for clause in (self.clauses[place] for place in sorted(near)):
-            _, governs = self.governed.get(clause.rule.key, (None, None))
+        for place in sorted(near):
+            _, governs = self.governed.get(self.clauses[place].rule.key, (None, None))
             if not (governs and governs.strict and governs.excludes(asked)):
-                yield clause
+                yield self.clauses[place]._replace(memo=self._index.memo(place))
 
 
 def cue(reader: Reader, text: str) -> bytes:
-    """What is stored with a rule: a version, then a row for each window: its clause's number, subject and meaning."""
-    texts = [clause for clause, _ in _clauses(text)]
-    rows = [
-        np.concatenate([[number], subject, meaning])
-        for number, (clause, meaning) in enumerate(zip(texts, reader.embed(texts), strict=True))
-        for subject in reader.subjects(clause, is_request=False)
-    ]
-    return _version(reader) + np.array(rows, "<f2").tobytes()
-
-
-def load(scope: Scope, transaction: Transaction, namespace: str) -> RuleShelf:
-    stored = notes.rules(transaction, namespace)
-    reader, texts = scope.parts.reader, vault.readable_texts(scope, transaction, [rule for rule, _ in stored])
-    version = _version(reader)
-    found: list[Clause] = []
-    owners: list[int] = []
-    subjects = [np.empty((0, SUBJECT_WIDTH), np.float16)]
-    users: dict[str, set[int]] = {}
-    for (rule, kept), text in zip(stored, texts, strict=True):
-        # Another release's weights put the same words elsewhere.
-        current = kept if kept.startswith(version) else cue(reader, text)
-        rows = np.frombuffer(current, "<f2", offset=len(version)).reshape(-1, 1 + SUBJECT_WIDTH + WIDTH)
-        numbers = [int(number) for number in rows[:, 0].tolist()]
-        owners += [len(found) + number for number in numbers]
-        subjects.append(rows[:, 1:-WIDTH])
-        for number, (clause, passage) in enumerate(_clauses(text)):
-            found.append(Clause(rule, clause, passage, rows[numbers.index(number), -WIDTH:].astype(np.float32)))
-        for acronym in acronyms(text):
-            users.setdefault(acronym, set()).add(rule.key)
-    governed = {rule.key: (rule, governs_of(label)) for rule, _ in stored if (label := rule.labels.get("governs"))}
-    starts = np.searchsorted(owners, np.arange(len(found)))
-    return RuleShelf(found, governed, np.vstack(subjects, dtype=np.float32), starts, users)
-
-
-def _version(reader: Reader) -> bytes:
-    return _LAYOUT + reader.version.encode()
+    """What is stored with a rule."""
+    return reader.cue([clause for clause, _ in _clauses(text)])
 
 
 def _clauses(text: str) -> list[tuple[str, str]]:
@@ -148,7 +112,6 @@ def governs_of(label: Mapping[str, Any]) -> Governs:
 
 
 _HEADING = re.compile(r"[^.:\n]{1,80}: (?=\S)")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n")
 _RESTRICTS = re.compile(r"\b(?:never|not|cannot|nobody|only|must)\b|n['’]t\b", re.IGNORECASE)
 _LONG = 200
 _FEWEST_WORDS = 4
@@ -163,8 +126,8 @@ def clauses(passage: str) -> list[str]:
     heading = _HEADING.match(passage)
     if not heading and len(passage) < _LONG:
         return [passage]
-    sentences = _SENTENCE_BREAK.split(passage[heading.end() if heading else 0 :])
-    restricting = [one for one in sentences if _RESTRICTS.search(one) and len(one.split()) >= _FEWEST_WORDS]
+    said = sentences(passage[heading.end() if heading else 0 :])
+    restricting = [one for one in said if _RESTRICTS.search(one) and len(one.split()) >= _FEWEST_WORDS]
     return list(dict.fromkeys([passage, *restricting]))
 
 

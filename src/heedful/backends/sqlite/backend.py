@@ -7,12 +7,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from heedful.backends import migrations, schema
 from heedful.backends.protocol import PAGE, Row, Snapshot, Transaction
-from heedful.backends.sqlite.memory_index import MemoryIndex
 from heedful.core.errors import InputError, StoreError
 from heedful.core.search import Hit, Probe
+
+if TYPE_CHECKING:
+    from heedful.backends.sqlite.memory_index import MemoryIndex
 
 IN_MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"heed")
@@ -41,7 +44,7 @@ _CURES = {
 class SqliteBackend:
     def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
         self.name = IN_MEMORY if path == IN_MEMORY else str(_prepare_file(path, create))
-        self._index = MemoryIndex()
+        self._index: MemoryIndex | None = None
         self._closed = False
         self._inherited: list[sqlite3.Connection] = []
         with self._explaining():
@@ -65,6 +68,10 @@ class SqliteBackend:
         return self._transaction(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE")
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
+        # It brings NumPy, which a process that only decides calls can do without.
+        from heedful.backends.sqlite.memory_index import MemoryIndex
+
+        self._index = self._index or MemoryIndex()
         return self._index.search(transaction, namespaces, probe)
 
     @contextmanager
@@ -166,7 +173,7 @@ class SqliteBackend:
             if self._process != os.getpid() and self.name != IN_MEMORY:
                 # After a fork the parent's connection must be neither used nor closed.
                 self._inherited.append(self._connection)
-                self._index = MemoryIndex()
+                self._index = None
                 self._connect()
             with self._lock:
                 if self._closed:

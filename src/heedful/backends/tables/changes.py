@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import events, notes, reconciliations, spans, triggers, versions
 from heedful.core.checks import optional_micros, to_micros
@@ -16,7 +13,7 @@ from heedful.core.frames import MAIN_PROJECT
 from heedful.core.handles import Span
 from heedful.core.labels import is_archived
 from heedful.core.notes import Revision
-from heedful.core.search import Entry
+from heedful.core.search import Entry, StoredVectors
 
 NEVER = 2**62
 NO_THREAD = 0
@@ -135,7 +132,7 @@ def changing(transaction: Transaction, namespace: str) -> Iterator[Changes]:
     versions.advance(transaction, namespace, changes.stamp, rules=changes.touched_rules, spans=changes.touched_spans)
 
 
-def replace_vectors(transaction: Transaction, vectors: dict[int, NDArray[np.int8]]) -> None:
+def replace_vectors(transaction: Transaction, vectors: dict[int, StoredVectors]) -> None:
     """Give entries of any namespace another embedder's vectors, by key."""
     rows = [(passages.tobytes(), passages.shape[1], key) for key, passages in vectors.items()]
     transaction.execute_many("UPDATE entries SET vectors = ?, width = ? WHERE key = ?", rows)

@@ -9,18 +9,12 @@ import numpy as np
 from heedful.core.actions import Action
 from heedful.core.findings import RULE, UNSETTLED, Finding
 from heedful.core.text import sentence_spans
+from heedful.models.minilm.calibration import Calibration, Cuts
 from heedful.models.minilm.encoder import Floats
 from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES, WINDOW
 from heedful.models.minilm.tokens import Tokens
 
 DETECTOR = "reader"
-# Log-odds, chosen on the held-out stores.
-_SENSITIVE = 2.0
-_WORDS_WEIGHT = 0.5
-_RULE = 0.5
-_UNSETTLED = 0.5
-_SURELY_SECRET = 0.5
-_PERHAPS_SECRET = 0.1
 
 _WRAPPING = ".,;:'\"`()[]<>“”‘’"
 # A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
@@ -61,29 +55,30 @@ def windows(text: str, tokens: Tokens) -> list[slice]:
     return [*found, slice(start, end)]
 
 
-def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats) -> Iterator[Finding]:
+def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats, calibration: Calibration) -> Iterator[Finding]:
     """The findings in one window, given the logits of its classes and of each token's being secret."""
     kinds, stances = _softmax(classes[: len(KINDS)]), _softmax(classes[len(KINDS) : -1])
     start, end = int(tokens.starts[0]), int(tokens.ends[-1])
-    # A text that seems sensitive, though none of its words does, is more often just unusual.
-    if np.logaddexp.reduce(classes[1 : len(KINDS)]) - classes[0] + _WORDS_WEIGHT * secret.max() >= _SENSITIVE:
-        yield from _secrets(text, tokens, KINDS[1 + int(kinds[1:].argmax())], 1 / (1 + np.exp(-secret)))
-    if stances[FIRST_RULE_STANCE:].sum() >= _RULE:
+    tuned = calibration.spotting
+    if np.logaddexp.reduce(classes[1 : len(KINDS)]) - classes[0] + tuned.word_weight * secret.max() >= tuned.sensitive:
+        kind = KINDS[1 + int(kinds[1:].argmax())]
+        yield from _secrets(text, tokens, kind, 1 / (1 + np.exp(-secret)), calibration.secret_word)
+    if stances[FIRST_RULE_STANCE:].sum() >= tuned.rule:
         level = Action(STANCES[FIRST_RULE_STANCE + int(stances[FIRST_RULE_STANCE:].argmax())])
         yield Finding(RULE, start, end, DETECTOR, level=level, restricts_telling=bool(classes[-1] > 0))
-    elif stances[STANCES.index(UNSETTLED)] >= _UNSETTLED:
+    elif stances[STANCES.index(UNSETTLED)] >= tuned.unsettled:
         yield Finding(UNSETTLED, start, end, DETECTOR)
 
 
-def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[Finding]:
+def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats, cuts: Cuts) -> Iterator[Finding]:
     """The exact values where the reader is sure of them, else each sentence with a secret, else the window."""
     offset, end = int(tokens.starts[0]), int(tokens.ends[-1])
-    if secret.max() < _SURELY_SECRET:
+    if secret.max() < cuts.yes:
         yield Finding(kind, offset, end, DETECTOR)
         return
     for first, last in itertools.pairwise(sentence_starts(text, tokens)):
         sentence, scores = tokens[first:last], secret[first:last]
-        runs = [run for run in _runs(text, sentence, scores) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
+        runs = [run for run in _runs(text, sentence, scores, cuts) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
         values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
         for start, end in values:
             yield Finding(kind, start, end, DETECTOR, is_value=True)
@@ -91,20 +86,20 @@ def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats) -> Iterator[F
             yield Finding(kind, int(sentence.starts[0]), int(sentence.ends[-1]), DETECTOR)
 
 
-def _runs(text: str, tokens: Tokens, secret: Floats) -> list[tuple[int, int, bool]]:
+def _runs(text: str, tokens: Tokens, secret: Floats, cuts: Cuts) -> list[tuple[int, int, bool]]:
     """Stretches of unspaced words that may be secret, and whether each surely is."""
     runs: list[tuple[int, int, bool]] = []
     joined = False
     breaks = np.flatnonzero(tokens.starts[1:] > tokens.ends[:-1]) + 1
     for first, last in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
         strongest = float(secret[first:last].max())
-        if strongest >= _PERHAPS_SECRET:
-            start, end, sure = int(tokens.starts[first]), int(tokens.ends[last - 1]), strongest >= _SURELY_SECRET
+        if strongest >= cuts.perhaps:
+            start, end, sure = int(tokens.starts[first]), int(tokens.ends[last - 1]), strongest >= cuts.yes
             if joined:
                 start, _, sure_before = runs.pop()
                 sure |= sure_before
             runs.append((start, end, sure))
-        joined = strongest >= _PERHAPS_SECRET
+        joined = strongest >= cuts.perhaps
     trimmed = [(_unwrapped(text, start, end), sure) for start, end, sure in runs]
     return [(start, end, sure) for (start, end), sure in trimmed if start < end]
 
