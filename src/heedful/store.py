@@ -30,6 +30,7 @@ from heedful.core.checks import (
     check_choice,
     check_count,
     check_flag,
+    check_json_object,
     check_name,
     check_names,
     check_text,
@@ -61,7 +62,9 @@ from heedful.models.llm import choose_judge
 from heedful.notes import browse, index, lifecycle, relabel, remember
 from heedful.recall import recall
 from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
-from heedful.rules import hold, triggers
+from heedful.rules import follow, hold, listing, logs, trial, triggers
+from heedful.rules.draft import Drafted, Drafting, read_schemas
+from heedful.rules.trial import Replayed, Tested
 from heedful.rules.variables import check_situation
 from heedful.secrets import vault
 
@@ -452,9 +455,12 @@ class Store:
 
     # Rules and their triggers, which are the host's or an operator's to change
 
-    def rules(self) -> builtins.list[Rule]:
-        """Each rule in force, inherited ones first, with its source and how tool calls are held to it."""
-        return hold.listing(self._scope)
+    def rules(self, *, tools: Iterable[str] | None = None) -> builtins.list[Rule]:
+        """Each rule in force, inherited ones first, with its source and how tool calls are held to it.
+
+        A trigger's pattern is flagged if it fits none of `tools`, nor any tool that was declared or has been called.
+        """
+        return listing.rules(self._scope, check_names(tools, "tools"))
 
     def add_trigger(
         self,
@@ -493,6 +499,42 @@ class Store:
             triggers.accept_as_advice(self._scope, check_name(id, "id"))
             return []
         return triggers.accept(self._scope, check_name(id, "id"))
+
+    def accept_rules_file(self) -> builtins.list[Trigger]:
+        """Put the named rules file wholly in force, as it now stands. Until then it can only tighten."""
+        return follow.accept(self._scope)
+
+    def test_rules(self) -> Tested:
+        """Run each rule's examples, with the rules file as it would be once accepted, and look for orphans."""
+        return trial.test(self._scope)
+
+    def replay(self, log: str | os.PathLike[str]) -> Replayed:
+        """What the rules would stop in a file of calls or conversations. Nothing is recorded."""
+        return trial.replay(self._scope, logs.read(Path(log)))
+
+    def draft_triggers(
+        self,
+        rule_ids: str | Iterable[str] | None = None,
+        *,
+        tools: str | os.PathLike[str] | None = None,
+        facts: Mapping[str, Any] | None = None,
+        llm: str | None = None,
+        reply: str | os.PathLike[str] | None = None,
+    ) -> Drafted:
+        """Have an `llm`, named as a judge is, draft triggers for the rules that are not exact. See `accept`.
+
+        `tools` is a file of the tools' schemas, and `facts` a sample of what the host passes. With no `llm` this gives
+        a prompt for a coding agent, whose answer comes back as the file `reply`.
+        """
+        schemas = {} if tools is None else read_schemas(Path(tools))
+        drafting, ids = (
+            Drafting(self._scope, schemas, check_json_object(facts, "facts")),
+            check_names(rule_ids, "rule_ids"),
+        )
+        if reply is not None:
+            return drafting.from_reply(Path(reply))
+        endpoint = choose_judge(llm, False) if llm else None
+        return drafting.from_endpoint(endpoint, ids) if endpoint else drafting.prompt(ids)
 
     # Moving notes in and out
 
@@ -671,6 +713,7 @@ def open(
     observe: bool | None = None,
     trail_days: int | None = None,
     guesses: str | None = None,
+    rules_file: str | os.PathLike[str] | None = None,
     frame_policy: str = "gate",
     corroborating_authorities: Iterable[str] | None = None,
     cross_project_authorities: Iterable[str] | None = None,
@@ -684,6 +727,7 @@ def open(
     `detectors` and the `judge`, such as "openai:MODEL@URL", add to the built-in ones (docs/teaching.md).
     `frame_policy` is gate or always_soft; the two lists of authorities say whose reconciliations are trusted.
     `config` is a heedful.toml, with tools' declarations and defaults for the five settings after it (docs/acting.md).
+    `rules_file` is a YAML file of triggers for this namespace's rules (docs/rules.md).
     """
     acting = acting_settings(
         config,
@@ -693,12 +737,13 @@ def open(
         trail_days=trail_days,
         guesses=guesses,
     )
+    names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
     settings = Settings(
+        rules_file=None if rules_file is None else follow.check_file(rules_file, names),
         acting=acting,
         on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"),
         frames=check_frame_settings(frame_policy, corroborating_authorities, cross_project_authorities),
     )
-    names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
     own_detectors, own_judge = choose_detectors(detectors), choose_judge(judge, judge_sees_withheld)
     reader = models.load(None if model_dir is None else Path(model_dir))
     embedding = choose_embedding(embedder, reader)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import Enum, auto
 from functools import cache, partial
 from typing import Any
@@ -23,8 +24,9 @@ from heedful.core.notes import Moment
 from heedful.core.rules import Situation
 from heedful.core.scope import Scope
 from heedful.core.settings import Unmatched
-from heedful.rules import hold
+from heedful.rules import follow
 from heedful.rules.check import Checked, check
+from heedful.rules.decide import HeldRule
 from heedful.rules.variables import Surroundings, View
 from heedful.secrets import vault
 from heedful.secrets.vault import SpelledSecrets, without_unstored_secrets
@@ -103,7 +105,7 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     fingerprint = approvals.fingerprint(scope, "call", call.tool, asking.agent, call.arguments, call.given, *where)
     with scope.parts.backend.read() as transaction:
         spans = vault.resolve(scope, transaction, handles)
-        known, held = SpelledSecrets(scope, transaction), hold.visible(scope, transaction)
+        known, held = SpelledSecrets(scope, transaction), follow.held_rules(scope, transaction)
         earlier = requests.for_call(transaction, scope.own, fingerprint, asking.moment.at)
         limited = any(is_limited(one, call.tool) for one in visible(scope, transaction))
 
@@ -113,11 +115,21 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     secrets += [Secret(s.handle, s.note_id, pasted=True) for s in pasted.values() if not s.cleared_by(scope.clearance)]
 
     parsed = _parse(scope, _resolved(call, list(spans.values())))
-    around = Surroundings(asking.agent, asking.moment.at, asking.situation, partial(_parse_earlier, scope, call.cwd))
-    hide = partial(_without_credentials, spans.values())
-    rules = check(scope, held, call, View(parsed, around), asking.moment, hide)
+    rules = _check(scope, held, asking, parsed, spans.values(), asking.moment.at)
     may_spend = limited or (earlier is not None and earlier.status == "approved")
     return _Reading(parsed.operation, rules, secrets, spans, known, fingerprint, may_spend)
+
+
+def check_rules(scope: Scope, rules: Sequence[HeldRule], asking: Asking, now: datetime) -> Checked:
+    """What these rules alone make of a call, as it is written."""
+    return _check(scope, rules, asking, _parse(scope, asking.call), (), now)
+
+
+def _check(
+    scope: Scope, rules: Sequence[HeldRule], asking: Asking, parsed: ParsedCall, spans: Iterable[Span], now: datetime
+) -> Checked:
+    around = Surroundings(asking.agent, now, asking.situation, partial(_parse_earlier, scope, asking.call.cwd))
+    return check(scope, rules, asking.call, View(parsed, around), asking.moment, partial(_without_credentials, spans))
 
 
 def _rewritten(call: Call, rewrite: Callable[[str], str]) -> Call:

@@ -67,7 +67,7 @@ def decide(facts: Facts) -> Ruling:
         return Ruling(Verdict.BLOCK, tuple(map(_block_reason, blocking)))
 
     forbidding = [rule for rule in facts.rules if rule.level is Action.BLOCK]
-    forbidden = tuple(map(_rule_reason, forbidding))
+    forbidden = tuple(map(rule_reason, forbidding))
     if any(rule.basis is Basis.STRICT for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
 
@@ -89,7 +89,7 @@ def decide(facts: Facts) -> Ruling:
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)
-    advice = [_rule_reason(rule) for rule in facts.rules if rule.level is Action.WARN]
+    advice = [rule_reason(rule) for rule in facts.rules if rule.level is Action.WARN]
     advice += [_reason(Code.RULE_EXEMPT, id, "does not apply", Basis.EXEMPTION) for id in facts.exempted]
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
@@ -126,10 +126,10 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     demands = [({s.handle, s.memory_id}, _secret_reason(s), False) for s in facts.secrets if s.memory_id]
     for rule in (rule for rule in facts.rules if rule.level is Action.VERIFY_FIRST):
         if rule.doubted and rule.basis is Basis.TRIGGER:
-            unmet.append(_rule_reason(rule))  # Had its trigger the facts, it might block, which no check would lift.
+            unmet.append(rule_reason(rule))  # Had its trigger the facts, it might block, which no check would lift.
         else:
             any_will_do = not rule.doubted and asks_only_for_a_grant(rule.revision.text)
-            demands.append(({rule.revision.id}, _rule_reason(rule), any_will_do))
+            demands.append(({rule.revision.id}, rule_reason(rule), any_will_do))
     for names, objection, any_grant_will_do in demands:
         grant = next((g for g in (*relied_on, *matching) if any_grant_will_do or names.intersection(g.satisfies)), None)
         note = objection.memory_id
@@ -148,7 +148,7 @@ def _checks(facts: Facts, matching: Sequence[Grant]) -> tuple[list[Reason], list
     return unmet, met, relied_on
 
 
-def _rule_reason(rule: AppliedRule) -> Reason:
+def rule_reason(rule: AppliedRule) -> Reason:
     if rule.level is Action.BLOCK:
         code, predicate = Code.RULE_BLOCKS, "forbids this"
     elif rule.level is Action.WARN:

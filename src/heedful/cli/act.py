@@ -11,9 +11,11 @@ from heedful.cli.options import (
     Location,
     config_option,
     flag,
+    json_list,
     json_object,
     one_of,
     repeated,
+    rule_options,
     store_options,
     text_or_stdin,
     together,
@@ -53,19 +55,31 @@ _pattern_options = together(
 @option("--description", help="the tool's own description")
 @option("--operation", type=json_object, metavar="JSON", help="the operation's fields, if known")
 @repeated("--satisfied", metavar="ID", help="a rule or handle that you have checked")
+@option("--history", type=json_list, metavar="JSON", help="the conversation's earlier calls, for triggers")
+@option("--user-said", metavar="TEXT", help="the user's last message, for triggers")
+@option("--facts", type=json_object, metavar="JSON", help="what the host knows, for triggers")
+@option("--cwd", metavar="FOLDER", help="where relative paths start")
 @flag("--dry-run", help="spend and record nothing")
 @option("--as-of", metavar="TIME", help="a dry run at that time")
 @flag("--check", help="exit with status 1 unless the call is allowed")
+@rule_options
 @config_option
 @store_options(clearance=True)
 def authorize(
-    location: Location, as_json: bool, tool: str, arguments: str, check: bool, config: str | None, **asked: Any
+    location: Location,
+    as_json: bool,
+    tool: str,
+    arguments: str,
+    check: bool,
+    config: str | None,
+    rule_settings: dict[str, Any],
+    **asked: Any,
 ) -> int:
     try:
         parsed = json_object(text_or_stdin(arguments))
     except BadParameter as error:
         raise InputError(f"The call's arguments: {error.message}") from None
-    with location.open(config=config) as store:
+    with location.open(config=config, **rule_settings) as store:
         decision = store.authorize(tool, parsed, **asked)
     if as_json:
         print_json(decision)

@@ -20,6 +20,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "frame": ("remember:frame", "Explain how far a task may narrow recall, as a timeline"),
     },
     "act": {
+        "rules": ("rules:rules", "Show how each rule is held, and draft, accept, test or replay its triggers"),
         "authorize": ("act:authorize", "Decide whether a tool call may run"),
         "grant": ("act:grant", "Allow or block the calls that fit"),
         "grants": ("act:grants", "List grants"),

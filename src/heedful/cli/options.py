@@ -70,13 +70,35 @@ def listed(*names: str, metavar: str, help: str) -> Decorator:
 
 
 def json_object(text: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
+    if not isinstance(value := _json(text), dict):
         raise click.BadParameter("""this must be a JSON object, in quotes: '{"name": "value"}'""")
     return value
+
+
+def json_list(text: str) -> list[Any]:
+    if not isinstance(value := _json(text), list):
+        raise click.BadParameter("""this must be a JSON list, in quotes: '[{"tool": "name"}]'""")
+    return value
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def rule_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command `rule_settings`, the keywords of `heedful.open` from --rules-file and --guesses."""
+
+    @click.option("--rules-file", metavar="FILE", help="a YAML file of triggers, exemptions and examples")
+    @click.option("--guesses", type=one_of(("enforce", "ask", "advise")), help="the most that a guess may do")
+    @wraps(function)
+    def gathered(**given: Any) -> Any:
+        settings = {name: value for name in ("rules_file", "guesses") if (value := given.pop(name))}
+        return function(rule_settings=settings, **given)
+
+    return gathered
 
 
 json_option = flag("--json", "as_json", help="print JSON")

@@ -1,5 +1,8 @@
 """Every error that heedful raises on purpose. A message names the cause and the cure, and holds no withheld text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HeedfulError(Exception):
     """The base of all of heedful's errors."""
@@ -34,3 +37,12 @@ class MissingExtraError(HeedfulError, ImportError):
 
     def __init__(self, what: str, extra: str) -> None:
         super().__init__(f'{what} needs the {extra} extra. In your clone of heedful, run: pip install ".[{extra}]"')
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Say where in a file a refusal comes from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

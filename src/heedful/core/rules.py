@@ -58,6 +58,15 @@ class TriggerStatus(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Example(Record):
+    """A call that a rule should stop, or should pass."""
+
+    stop: bool
+    call: Mapping[str, Any]
+    """Its `tool`, and perhaps `args`, `agent`, `description`, `history`, `user_said`, `facts`, `cwd` and `now`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Trigger(Record):
     """A condition under which a rule applies to a call or, as an exemption, under which it does not."""
 
@@ -78,6 +87,7 @@ class Trigger(Record):
     """The digest of the rule's words when a person last accepted this, if one has."""
     rule_level: Action | None = field(default=None, repr=False)
     """The rule's level then, which a rewording must not lower unseen."""
+    examples: tuple[Example, ...] = ()
 
 
 class Held(StrEnum):

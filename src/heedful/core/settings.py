@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from heedful.core.calls import Declaration
 from heedful.core.frames import FrameSettings
+from heedful.core.namespaces import Namespace
 from heedful.core.rules import Guesses
 
 
@@ -36,7 +38,15 @@ class OnUnlabelled(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class RulesFile:
+    path: Path
+    namespace: Namespace
+    """The one whose rules it speaks of."""
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
+    rules_file: RulesFile | None = None
     on_unlabelled: OnUnlabelled = OnUnlabelled.REPAIR
     acting: ActingSettings = field(default_factory=ActingSettings)
     frames: FrameSettings = field(default_factory=FrameSettings)

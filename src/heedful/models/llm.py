@@ -39,6 +39,10 @@ _MATCH = (
 _FENCE = re.compile(r"\A\s*```(?:json)?(.*)```\s*\Z", re.DOTALL)
 
 
+class UnreadableReplyError(ModelError):
+    """The endpoint works, but this one answer is of no use."""
+
+
 @dataclass(frozen=True, slots=True)
 class Judge:
     model: str
@@ -51,11 +55,13 @@ class Judge:
         instructions = _FIND.format(
             data_only=_DATA_ONLY, kinds="\n".join(f"- {name}: {meaning or name}" for name, meaning in kinds.items())
         )
-        item = _object(quote={"type": "string", "maxLength": _LONGEST_QUOTE}, kind={"type": "string", "enum": [*kinds]})
-        schema = _object(findings={"type": "array", "items": item, "maxItems": _MOST_QUOTES})
+        item = object_schema(
+            quote={"type": "string", "maxLength": _LONGEST_QUOTE}, kind={"type": "string", "enum": [*kinds]}
+        )
+        schema = object_schema(findings={"type": "array", "items": item, "maxItems": _MOST_QUOTES})
         found: list[tuple[str, str | None]] = []
         for _, part in windows(note):
-            listed = self._ask(instructions, {"note": part}, schema).get("findings")
+            listed = self.ask(instructions, {"note": part}, schema).get("findings")
             if not isinstance(listed, list):
                 raise self._unreadable()
             for one in listed:
@@ -68,17 +74,17 @@ class Judge:
         return found
 
     def applies(self, rule: str, request: str) -> bool:
-        schema = _object(applies={"type": "boolean"})
+        schema = object_schema(applies={"type": "boolean"})
         for _, rule_part in windows(rule):
             for _, request_part in windows(request):
-                answer = self._ask(_MATCH, {"rule": rule_part, "request": request_part}, schema).get("applies")
+                answer = self.ask(_MATCH, {"rule": rule_part, "request": request_part}, schema).get("applies")
                 if not isinstance(answer, bool):
                     raise self._unreadable()
                 if answer:
                     return True
         return False
 
-    def _ask(self, instructions: str, data: dict[str, str], schema: dict[str, Any]) -> dict[str, Any]:
+    def ask(self, instructions: str, data: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
         from heedful.models.endpoints import post_json
 
         body: dict[str, Any] = {
@@ -110,13 +116,13 @@ class Judge:
 
     def _unreadable(self) -> ModelError:
         # Its reply may quote the text.
-        return ModelError(
+        return UnreadableReplyError(
             f"The judge {self.model} refused, was cut short or did not answer in the form asked for, so nothing was "
             "decided. Use a server that supports JSON schemas, with a context of 4,096 tokens or more."
         )
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def object_schema(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from heedful.calls.parse.effects import Effect
 from heedful.core.checks import check_text
 from heedful.core.errors import InputError
 
@@ -22,7 +23,7 @@ _CALL = {"tool": "string", "args": "map<string,dyn>", "agent": "dyn", "action_ty
 _CALL |= {"recipients": "list<string>", "commands": "list<dyn>", **_TOUCHED}
 VARIABLES = {f"call.{name}": kind for name, kind in _CALL.items()}
 VARIABLES |= {"history": "list<dyn>", "user_said": "string", "facts": "map<string,dyn>", "now": "timestamp"}
-COMMAND_FIELDS = ("program", "words", "flags", "runners", "text", *_TOUCHED)
+COMMAND_FIELDS = ("program", "words", "flags", "runners", "branches", "text", *_TOUCHED)
 PARSED_FIELDS = ("commands", *_TOUCHED)
 """What is known of a call only by parsing it."""
 _ITEM_FIELDS = {"history": ("tool", "args", "result", *PARSED_FIELDS), "commands": COMMAND_FIELDS}
@@ -33,6 +34,7 @@ _NOT_CODE = re.compile(
 )
 _PATH = re.compile(r"(?<![\w.?])[A-Za-z_]\w*+(?:\s*\.\??\w++(?!\())*")
 _BINDING = re.compile(r"(\w*)\W{0,3}\.(?:all|exists|exists_one|filter|map|bind|optMap|sortBy)\(\s*(\w+)\s*,")
+_EFFECT = re.compile(r"""["']([\w -]{1,40})["']\s+in\s+\w+\.effects\b""")
 _COMPILER_ERROR = re.compile(r"<input>:(-?\d+):(\d+): (.*)")
 
 
@@ -89,6 +91,9 @@ def compiled(text: str) -> Condition:
         if name not in known:
             line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
             raise _refusal(f"at line {line}, column {column}: there is no field {name!r}", _choose(name, known))
+    for effect in _EFFECT.finditer(text):
+        if (name := effect[1]) not in tuple(Effect):
+            raise _refusal(f"as there is no effect {name!r}", _choose(name, tuple(map(str, Effect))))
     if program.return_type().name() not in ("BOOL", "DYN"):
         raise _refusal("as it gives neither true nor false", "Compare it with something, as in call.amount > 100.")
     paths = tuple(re.sub(r"[\s?]", "", path) for path in _PATH.findall(code))

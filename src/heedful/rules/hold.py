@@ -1,15 +1,14 @@
-"""The rules that a namespace's calls are held to, each with its triggers, and how a person is told of them."""
+"""The rules that a namespace's calls are held to, each with its triggers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import imports, notes, triggers, versions
+from heedful.backends.tables import notes, triggers, versions
 from heedful.core.notes import Note, Revision, Status
-from heedful.core.rules import Held, Rule, Trigger, TriggerStatus
+from heedful.core.rules import Held, Trigger, TriggerStatus
 from heedful.core.scope import Scope
-from heedful.notes.browse import present_all
 from heedful.rules.decide import HeldRule
 from heedful.secrets import vault
 
@@ -50,43 +49,6 @@ def status_of(trigger: Trigger, rule: Revision) -> TriggerStatus:
         return TriggerStatus.ACTIVE
     is_draft = trigger.origin == "drafted" and not trigger.accepted_for
     return TriggerStatus.DRAFT if is_draft else TriggerStatus.UNCONFIRMED
-
-
-def listing(scope: Scope) -> list[Rule]:
-    """The rules in force, inherited ones first."""
-    with scope.parts.backend.read() as transaction:
-        moment, mask = scope.moment(), vault.Secrets(scope, transaction).mask
-        live = [rule for rule in visible(scope, transaction) if moment.sees(rule.revision)]
-        live.sort(key=lambda rule: (len(rule.revision.namespace), rule.revision.ordinal))
-        shown = present_all(scope, transaction, [rule.revision for rule in live])
-        return [
-            Rule(
-                note,
-                rule.held,
-                _source(transaction, rule.revision),
-                tuple(mask(one.description, scope.clearance) for one in rule.derived),
-                rule.triggers,
-                notices(rule),
-            )
-            for rule, note in zip(live, shown, strict=True)
-        ]
-
-
-def _source(transaction: Transaction, revision: Revision) -> str | None:
-    claims = (one for one in imports.on_note(transaction, revision.ordinal) if not one.removed)
-    return next((f"{one.path}:{one.line}" if one.line else one.path for one in claims), None)
-
-
-def notices(rule: HeldRule) -> tuple[str, ...]:
-    id, statuses = rule.revision.id, {one.status for one in rule.triggers}
-    said = {
-        f"Its triggers were not accepted for these words, so they only add to it, and its exemptions are suspended. "
-        f"Check them, then run `heedful rules accept {id}`.": TriggerStatus.UNCONFIRMED in statuses,
-        f"It has drafts, which do nothing until `heedful rules accept {id}`.": TriggerStatus.DRAFT in statuses,
-        f"A call cannot show whether it is broken, so a call that resembles it waits for a person. Give it a trigger, "
-        f"or run `heedful rules accept {id} --as-advice`.": rule.asks_in_doubt,
-    }
-    return tuple(notice for notice, applies in said.items() if applies)
 
 
 def with_notices(scope: Scope, written: list[Note]) -> list[Note]:

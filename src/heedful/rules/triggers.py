@@ -13,7 +13,7 @@ from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.handles import random_id
 from heedful.core.labels import is_strict
 from heedful.core.notes import Revision, Source, Status
-from heedful.core.rules import Trigger, TriggerKind, TriggerStatus
+from heedful.core.rules import Example, Trigger, TriggerKind, TriggerStatus
 from heedful.core.scope import Scope
 from heedful.notes.lifecycle import own_note
 from heedful.notes.permissions import is_person
@@ -45,25 +45,35 @@ def check_terms(kind: TriggerKind, when: object, tools: object, level: object = 
     return Terms(kind, None if when is None else check_condition(when).text, names, chosen)
 
 
-def add(scope: Scope, rule_id: str, terms: Terms, *, origin: str = "written", accepted: bool = True) -> Trigger:
+def add(scope: Scope, rule_id: str, terms: Terms) -> Trigger:
     """The same terms twice are one trigger."""
     with editing(scope) as transaction:
         rule = _rule_for(scope, transaction, rule_id, terms)
         own = triggers.of_rule(transaction, scope.own, rule_id)
-        same = next((one for one in own if (terms_of(one), one.origin) == (terms, origin)), None)
+        same = next((one for one in own if (terms_of(one), one.origin) == (terms, "written")), None)
+        if same and same.accepted_for == rule.digest:
+            return same
         if not same and len(own) >= MOST_OF_A_RULE:
             raise InputError(
                 f"A rule can have {MOST_OF_A_RULE} triggers and exemptions. Remove one, or join two with ||."
             )
-        new = Trigger(
-            random_id(), rule_id, terms.kind, terms.when, terms.tools, terms.level, scope.now(), origin=origin
-        )
-        trigger = same or replace(new, rule_level=rule.level)
-        if accepted:
-            trigger = replace(trigger, accepted_for=rule.digest, rule_level=rule.level)
-        if trigger != same:
-            save(scope, transaction, "added", trigger)
-        return replace(trigger, status=status_of(trigger, rule))
+        trigger = replace(same, accepted_for=rule.digest, rule_level=rule.level) if same else new(scope, rule, terms)
+        save(scope, transaction, "added", trigger)
+        return trigger
+
+
+def add_draft(scope: Scope, rule_id: str, terms: Terms, examples: tuple[Example, ...]) -> Trigger:
+    with editing(scope) as transaction:
+        made = new(scope, _rule_for(scope, transaction, rule_id, terms), terms)
+        draft = replace(made, status=TriggerStatus.DRAFT, origin="drafted", accepted_for="", examples=examples)
+        save(scope, transaction, "drafted", draft)
+        return draft
+
+
+def new(scope: Scope, rule: Revision, terms: Terms) -> Trigger:
+    """As it would be in force. It is not stored."""
+    made = Trigger(random_id(), rule.id, terms.kind, terms.when, terms.tools, terms.level, scope.now())
+    return replace(made, accepted_for=rule.digest, rule_level=rule.level)
 
 
 def terms_of(trigger: Trigger) -> Terms:
@@ -76,15 +86,18 @@ def _rule_for(scope: Scope, transaction: Transaction, rule_id: str, terms: Terms
         raise RefusedError(
             f"Note {rule_id} is {status}, so this would do nothing. Name a rule that `heedful rules` lists."
         )
+    check_fits(rule, terms)
+    return rule
+
+
+def check_fits(rule: Revision, terms: Terms) -> None:
     if terms.kind is TriggerKind.EXEMPTION and is_strict(rule.labels):
-        raise RefusedError(f"Rule {rule_id} is strict, so it takes no exemption. Narrow its terms with excluded_terms.")
+        raise RefusedError(f"Rule {rule.id} is strict, so it takes no exemption. Narrow its terms with excluded_terms.")
     if terms.kind is TriggerKind.TRIGGER and not terms.level and rule.level in (None, Action.WARN):
         what = "only warns" if rule.level else "is no rule"
         raise InputError(
-            f'Note {rule_id} {what}, so say what this trigger demands: level="block" or level="verify_first". '
-            "Nothing was stored."
+            f"Note {rule.id} {what}, so its trigger needs a level. Give it the level block or verify_first."
         )
-    return rule
 
 
 def accept(scope: Scope, id: str) -> list[Trigger]:

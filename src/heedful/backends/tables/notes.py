@@ -43,6 +43,13 @@ def with_digest(transaction: Transaction, namespace: str, digest: str) -> Revisi
     return next(iter(_select(transaction, condition, (namespace, digest))), None)
 
 
+def with_word(transaction: Transaction, namespace: str, word: str) -> list[Revision]:
+    """Latest revisions that may hold this word of small letters and digits. It reads the whole namespace."""
+    return _select(
+        transaction, "namespace = ? AND replaced_at IS NULL AND lower(body) LIKE ?", (namespace, f"%{word}%")
+    )
+
+
 def count(transaction: Transaction, namespace: str) -> int:
     sql = "SELECT count(*) FROM notes WHERE namespace = ? AND replaced_at IS NULL"
     return int(transaction.execute(sql, (namespace,))[0][0])

@@ -42,5 +42,12 @@ def latest(
     ]
 
 
+def tools_called(transaction: Transaction, namespace: str) -> set[str]:
+    """In this namespace and those nested in it."""
+    start = namespace.removesuffix("]")
+    sql = "SELECT DISTINCT subject FROM trail WHERE namespace > ? AND namespace < ? AND event = 'authorize'"
+    return {row[0] for row in transaction.execute(sql, (start, f"{start}^"))}
+
+
 def delete_before(transaction: Transaction, moment: datetime) -> None:
     transaction.execute("DELETE FROM trail WHERE at < ?", (to_micros(moment),))

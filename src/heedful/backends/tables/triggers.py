@@ -5,15 +5,17 @@ import json
 from heedful.backends.protocol import Row, Transaction
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, to_micros
-from heedful.core.rules import Trigger, TriggerKind
+from heedful.core.records import plain
+from heedful.core.rules import Example, Trigger, TriggerKind
 
 UPGRADED = ""
 """In `advice`, for a rule from format 1 that nobody has accepted as advice. An accepted one has its words' digest."""
 _COLUMNS = "id, rule_id, kind, accepted_for, created_at, terms"
+_TERMS = ("when", "tools", "level", "origin", "rule_level", "examples")
 
 
 def put(transaction: Transaction, namespace: str, one: Trigger) -> None:
-    terms = json.dumps({name: getattr(one, name) for name in ("when", "tools", "level", "origin", "rule_level")})
+    terms = json.dumps({name: plain(getattr(one, name)) for name in _TERMS})
     transaction.execute(
         f"INSERT INTO triggers (namespace, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, id) "
         "DO UPDATE SET accepted_for = excluded.accepted_for, terms = excluded.terms",
@@ -70,7 +72,7 @@ def _decode(row: Row) -> Trigger:
     id, rule_id, kind, accepted_for, created_at, encoded = row
     terms = json.loads(encoded)
     terms |= {name: terms[name] and Action(terms[name]) for name in ("level", "rule_level")}
-    terms["tools"] = tuple(terms["tools"])
+    terms |= {"tools": tuple(terms["tools"]), "examples": tuple(Example(**one) for one in terms["examples"])}
     return Trigger(
         id, rule_id, TriggerKind(kind), created_at=from_micros(created_at), accepted_for=accepted_for, **terms
     )
