@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from heedful.core.records import Copy
     from heedful.store import Store
 
-_IMPORT_OPTIONS = ("source", "sync", "dry_run", "skip_damaged", "ignore_owners", "with_grants")
+_IMPORT_OPTIONS = ("source", "sync", "dry_run", "skip_damaged", "ignore_owners", "with_grants", "with_triggers")
+_COUNTS = ("stored", "updated", "retracted", "repaired", "held", "skipped", "reconciliations", "grants", "triggers")
 _MOST_NAMED = 5
 _DAMAGED = 1
 
@@ -43,6 +44,7 @@ _DAMAGED = 1
 @flag("--skip-damaged", help="import the rest, though some records are damaged")
 @flag("--ignore-owners", help="put every owner's notes in the one namespace")
 @flag("--with-grants", help="restore an export's grants too")
+@flag("--with-triggers", help="restore an export's triggers and exemptions too")
 @unlabelled_option
 @file_options
 @store_options()
@@ -77,7 +79,7 @@ def _some(names: Iterable[str], count: int) -> str:
 def _show_import(imported: "Imported", target: str) -> None:
     files = _some((f"{name} ({kind})" for name, kind in imported.files.items()), len(imported.files))
     say(f"Read {counted(imported.read, 'note')} from {files or 'no files'}.")
-    for name in ("stored", "updated", "retracted", "repaired", "held", "skipped", "reconciliations", "grants"):
+    for name in _COUNTS:
         count, reasons = getattr(imported, name), imported.why.get(name)
         if count or name == "stored" or reasons is not None:
             why = "; ".join(f"{number:,} {reason}" for reason, number in (reasons or {}).items())

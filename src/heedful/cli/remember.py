@@ -71,6 +71,8 @@ def add(location: Location, as_json: bool, text: str, on_unlabelled: str, **fiel
     with location.open(create=True, on_unlabelled=on_unlabelled) as store:
         note = store.remember(text, **fields)
     report_note(note, as_json)
+    if note.notice:
+        tell(note.notice)
     if note.status is Status.QUARANTINED:
         tell(f"It is held for review. `heedful relabel {shlex.quote(note.id)} --confirm` releases it.")
 
