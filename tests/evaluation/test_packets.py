@@ -140,7 +140,7 @@ def test_an_error_names_the_packet_and_the_place(cli, tmp_path, part, change, me
         ("a.json", '{"memories": ["x"], "scenarios": [{"query": "x", "expected_acton": "warn"}]}', "Did you mean"),
         ("a.yaml", f"memories:\n- text: password: {PASSWORD}: x", "Line 2 is not valid YAML"),
         ("a.csv", "ferry,answer\n", "no header row"),
-        ("a.csv", "query,expected_action\nwhen, then,answer\n", "line 2 there are more cells"),
+        ("a.csv", "query,expected_action\nwhen, then,answer\n", "line 2: This row has 3 cells, not 2"),
         ("a.csv", QUESTIONS, "no store"),
     ],
     ids=lambda value: value[:20],

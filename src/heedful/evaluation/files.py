@@ -1,7 +1,5 @@
 """Finds packet files, and parses JSON, YAML and CSV as people save them."""
 
-import csv
-import io
 import json
 import re
 from collections import Counter
@@ -13,14 +11,14 @@ import yaml
 
 from heedful.core.errors import InputError
 from heedful.evaluation import fields
-from heedful.formats.decoding import text_file
+from heedful.formats import tables
+from heedful.formats.decoding import TextFile, text_file
 
 BUNDLED = Path(__file__).parent / "bundled"
 MAX_BYTES = 20_000_000
 
 _SUFFIXES = (".json", ".yaml", ".yml", ".csv", ".tsv")
 _COLUMNS = (*fields.QUERY, *fields.TARGET, *fields.EXPECTED, *fields.SCENARIO_ID, *fields.KIND)
-_ROWS_ABOVE_HEADER = 20
 
 
 def locate(arguments: Sequence[str]) -> dict[str, Path]:
@@ -50,11 +48,11 @@ def _paths(argument: str) -> list[Path]:
 
 def read_document(path: Path) -> Any:
     with fields.within(str(path)):
-        text = _read_text(path)
+        file, text = _read_text(path)
         suffix = path.suffix.lower()
         try:
             if suffix in (".csv", ".tsv"):
-                return _parse_table(text)
+                return _parse_table(file)
             return json.loads(text) if suffix == ".json" else yaml.load(text, _PlainLoader)
         except json.JSONDecodeError as error:
             raise InputError(f"Line {error.lineno} is not valid JSON ({error.msg}). Correct it.") from None
@@ -71,21 +69,22 @@ def read_document(path: Path) -> Any:
             raise InputError("It holds a number or a tagged value that cannot be read. Put that in quotes.") from None
 
 
-def _read_text(path: Path) -> str:
+def _read_text(path: Path) -> tuple[TextFile, str]:
     try:
         if not path.is_file():
             raise InputError("It is not a regular file. Save it to one first.")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"It is past the limit of {MAX_BYTES // 10**6} MB. Split it.")
         try:
-            text = text_file(path, path.name, None).head(MAX_BYTES)
+            file = text_file(path, path.name, None)
+            text = file.head(MAX_BYTES)
         except InputError:
             raise InputError("It is not text in a known encoding. Save it as JSON, YAML or CSV, in UTF-8.") from None
     except OSError as error:
         raise InputError(f"It cannot be read: {error.strerror}. Check the path.") from None
     if not text.strip():
         raise InputError("It is empty. Add scenarios.")
-    return text.removesuffix("\x1a")
+    return file, text.removesuffix("\x1a")
 
 
 class _PlainLoader(yaml.SafeLoader):
@@ -102,34 +101,15 @@ for _tag in ("bool", "int", "float", "timestamp"):
     _PlainLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _PlainLoader.plain)
 
 
-def _parse_table(text: str) -> list[dict[str, str | None]]:
-    """A scenario for each row. The header is the first row that names a query and more, under any delimiter."""
-    lines = text.split("\n")
-    for place, line in enumerate(lines[:_ROWS_ABOVE_HEADER]):
-        for delimiter in ",;\t|":
-            header = [fields.identifier(cell.strip(' "')) for cell in line.split(delimiter)]
-            of_scores = {"reader", "condition"} <= set(header)
-            if of_scores or (set(header) & set(fields.QUERY) and sum(map(bool, header)) > 1):
-                return _rows("\n".join(lines[place + 1 :]), header, delimiter, place + 1)
-    raise InputError("It has no header row. Name the columns query, expected_action and target.")
-
-
-def _rows(body: str, header: list[str], delimiter: str, lines_above: int) -> list[dict[str, str | None]]:
-    if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+def _parse_table(file: TextFile) -> list[dict[str, str | None]]:
+    """A scenario, or a reader's score, for each row."""
+    if not (table := tables.under_header(file, (*fields.QUERY, "reader"))):
+        raise InputError("It has no header row. Name the columns query, expected_action and target.")
+    header, rows = table
+    if twice := [name for name in _COLUMNS if list(map(fields.identifier, header)).count(name) > 1]:
         raise InputError(f"Two columns are named {twice[0]}. Remove one.")
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
     scenarios = []
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            line = f"line {lines_above + reader.line_num}"
-            if any(cells[len(header) :]):
-                raise InputError(f"On {line} there are more cells than columns. Quote text that holds {delimiter!r}.")
-            if any(cells) and list(map(fields.identifier, cells)) != header:
-                given = dict.fromkeys(header) | {name: cell or None for name, cell in zip(header, cells, strict=False)}
-                scenarios.append(given | {"id": fields.first(given, fields.SCENARIO_ID) or line})
-    except csv.Error as error:
-        raise InputError(
-            f"Line {lines_above + reader.line_num} is not valid CSV ({error}). Check its quotes."
-        ) from None
+    for place, row in rows:
+        given = {fields.identifier(name): cell or None for name, cell in row.items()}
+        scenarios.append(given | {"id": fields.first(given, fields.SCENARIO_ID) or f"line {place.line}"})
     return scenarios

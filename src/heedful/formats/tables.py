@@ -46,9 +46,12 @@ def _filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
-def _named_header(rows: Sequence[list[str]], options: Options) -> tuple[int, int] | None:
-    """The row that names the most known columns, the text's among them; and how many it names."""
-    wanted = [fields.canonical(options.text_field)] if options.text_field else fields.TEXT
+def _text_names(options: Options) -> Sequence[str]:
+    return [fields.canonical(options.text_field)] if options.text_field else fields.TEXT
+
+
+def _named_header(rows: Sequence[list[str]], wanted: Sequence[str]) -> tuple[int, int] | None:
+    """The row that names the most known columns, a wanted one among them; and how many it names."""
     best = None
     for place, row in enumerate(rows[:_ROWS_ABOVE]):
         names = {fields.canonical(cell) for cell in row if len(cell) < 60}
@@ -68,7 +71,7 @@ def is_table(head: str, options: Options) -> bool:
     """Whether a file with no telling name starts with a header that names its text and another column."""
     for delimiter in options.delimiter or _DELIMITERS:
         rows = _sample(head, delimiter)
-        if (named := _named_header(rows, options)) and _filled(header := rows[named[0]]) > 1:
+        if (named := _named_header(rows, _text_names(options))) and _filled(header := rows[named[0]]) > 1:
             width, share = _usual_width(rows[named[0] :])
             is_terse = all(len(cell.split()) <= 3 for cell in header) and (delimiter != "|" or bool(header[0]))
             if is_terse and width == len(header) and share > 0.6 and named[0] <= 5:
@@ -76,13 +79,13 @@ def is_table(head: str, options: Options) -> bool:
     return False
 
 
-def _delimiter(head: str, options: Options) -> str:
-    if stated := options.delimiter or ((found := re.match(r'"?sep=(.)"?\n', head)) and found[1]):
-        return stated
+def _delimiter(head: str, wanted: Sequence[str]) -> str:
+    if stated := re.match(r'"?sep=(.)"?\n', head):
+        return stated[1]
 
     def fit(delimiter: str) -> tuple[int, float, int]:
         rows = _sample(head, delimiter)
-        named, (width, share) = _named_header(rows, options), _usual_width(rows)
+        named, (width, share) = _named_header(rows, wanted), _usual_width(rows)
         return named[1] if named else 0, share if width > 1 else 0, width
 
     return max(_DELIMITERS, key=fit)
@@ -90,10 +93,10 @@ def _delimiter(head: str, options: Options) -> str:
 
 def _layout(file: TextFile, options: Options) -> _Layout:
     head = file.head()
-    delimiter = _delimiter(head, options)
+    delimiter = options.delimiter or _delimiter(head, _text_names(options))
     rows = _sample(head, delimiter)
     width = _usual_width(rows)[0]
-    named = _named_header(rows, options)
+    named = _named_header(rows, _text_names(options))
     # A title such as "Notes" is no header for a table that is wider than it.
     if named and (_filled(rows[named[0]]) > 1 or not _wider_header(rows, named[0], width)):
         names = _unique(rows[named[0]])
@@ -189,6 +192,26 @@ def _one_cell(raw: Sequence[str], delimiter: str) -> str:
     for cell in filter(None, raw[1:]):
         text += delimiter + ("" if text[-1:].isdigit() and re.match(r"\d{3}(?!\d)", cell) else " ") + cell
     return text
+
+
+def under_header(
+    file: TextFile, wanted: Sequence[str]
+) -> tuple[list[str], Iterator[tuple[Place, dict[str, str]]]] | None:
+    """The header that names a wanted column, and each row under it by those names. A damaged row is an error."""
+    head = file.head()
+    delimiter = _delimiter(head, wanted)
+    rows = _sample(head, delimiter)
+    if not (named := _named_header(rows, wanted)) or _filled(header := rows[named[0]]) < 2:
+        return None
+
+    def sound() -> Iterator[tuple[Place, dict[str, str]]]:
+        for found in _records(file, _Layout(delimiter, _unique(header), named[0], "")):
+            if isinstance(found, tuple):
+                yield found
+            elif found.damage:
+                raise InputError(f"On line {found.place.line}: {found.damage}")
+
+    return header, sound()
 
 
 def read(file: TextFile, options: Options) -> Iterator[Item]:
