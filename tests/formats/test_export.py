@@ -77,6 +77,23 @@ def test_an_edited_export_cannot_unmask_a_secret(full, empty, tmp_path, token):
     assert token not in empty.get("ci").text
 
 
+@pytest.mark.parametrize(
+    ("kind", "part"),
+    [
+        *(("note", part) for part in ("id", "held", "since", "spans", "detected", "history", "earlier", "masked")),
+        *(("grant", part) for part in ("used", "spends", "max_amount", "expires_at")),
+        *(("reconciliation", part) for part in ("relationship", "resolves", "source")),
+    ],
+)
+def test_a_part_that_is_gone_or_changed_is_named_and_not_quoted(full, empty, tmp_path, kind, part):
+    line = next(one for one in full.export(reveal=True) if one["type"] == kind)
+    for edited in (line | {part: "hunter2\0"}, {name: value for name, value in line.items() if name != part}):
+        (tmp_path / "edited.jsonl").write_text(json.dumps(edited))
+        with pytest.raises(heedful.InputError, match=f"jsonl.*{part}") as refusal:
+            empty.import_records(formats.read(tmp_path / "edited.jsonl"), with_grants=True)
+        assert "hunter2" not in str(refusal.value).replace(f"(id {edited.get('id')})", "")
+
+
 def test_one_namespace_moves_to_another(full, cli, tmp_path):
     cli("export", tmp_path / "acme.jsonl", "--namespace", "acme")
     assert cli("import", tmp_path / "acme.jsonl", "--namespace", "beta", "--json").json["namespaces"] == {"beta/ana": 1}

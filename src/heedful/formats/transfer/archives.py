@@ -102,7 +102,7 @@ def read(line: Line, terms: Terms) -> Archived:
             return _note(line, terms)
         case "reconciliation":
             one = shaped(line, lines.Reconciliation)
-            return Reconciliation(**asdict(one) | {"at": to_utc(one.at, "at"), "source": _source(one.source, terms)})
+            return replace(Reconciliation(**asdict(one)), at=to_utc(one.at, "at"), source=_source(one.source, terms))
         case "grant":
             return _grant(line)
         case "trigger":
@@ -174,7 +174,7 @@ def _findings(found: tuple[lines.Finding, ...], text: str) -> tuple[Finding, ...
     if not all(one.start <= one.end <= len(text) for one in found):
         raise changed("a finding")
     return tuple(
-        Finding(**asdict(one) | {"level": Action(one.level) if one.level and one.kind == RULE else None})
+        replace(Finding(**asdict(one)), level=Action(one.level) if one.level and one.kind == RULE else None)
         for one in found
     )
 
