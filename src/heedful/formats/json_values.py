@@ -1,4 +1,8 @@
-"""Finds the records in JSON and JSON Lines, without holding the whole file."""
+"""Finds the records in JSON and JSON Lines, without holding the whole file.
+
+The standard library parses each record, and this walks from one to the next. A streaming parser such as ijson gives no
+line for a record, and refuses the NaN, last commas, raw tabs and long numbers that real dumps have.
+"""
 
 import ast
 import json
