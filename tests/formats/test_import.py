@@ -192,3 +192,41 @@ def test_sync_leaves_a_higher_sources_note(store, save):
     sync(store, save("- Takes oat milk", name="a.md"), source="operator")
     assert "--source operator" in sync(store, save("", name="a.md")).notices[0]
     assert live(store) == ["Takes oat milk"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "user_id,text\n,Owes the bar a round\nana,Takes oat milk\ndefault,The office opens at nine\n"),
+        (
+            "a.jsonl",
+            '{"owner": "ana", "text": "Takes oat milk"}\n{"owner": null, "text": "Owes the bar a round"}\n'
+            '{"owner": "default", "text": "The office opens at nine"}\n',
+        ),
+    ],
+)
+def test_a_record_without_an_owner_is_not_shared_unasked(cli, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    command = ("import", tmp_path / name, "--namespace", "acme")
+    refused = cli(*command)
+    assert refused.status == 2 and f"{name}:2: This record has no owner" in refused.err
+    assert cli(*command, "--ignore-owners", "--dry-run", "--json").json["stored"] == 3
+    assert cli(*command, "--skip-damaged", "--json").json["namespaces"] == {"acme/ana": 1, "acme": 1}
+    assert "round" not in cli("list", "--namespace", "acme/ana").out
+    assert f"{name}:2: This record has no owner" in cli("import", tmp_path / name).err
+    assert "round" not in cli("list", "--namespace", "ana").out
+
+
+def test_two_rows_with_one_id_are_reported(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n7,Takes oat milk\n8,Cycles to work\n7,Parks on level three\n")
+    (notice,) = cli("import", tmp_path / "a.csv", "--json").json["notices"]
+    assert "a.csv:4 (id 7): An earlier record has the same id" in notice
+    assert [event["text"] for event in cli("history", "7", "--json").json] == ["Takes oat milk", "Parks on level three"]
+
+
+def test_a_column_of_numbers_can_be_compared(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text,seats\nThe red room is upstairs,9\nThe blue room is downstairs,12\n")
+    cli("import", tmp_path / "a.csv")
+    assert [note["metadata"] for note in cli("list", "--where", '{"seats": {"$gte": 10}}', "--json").json] == [
+        {"seats": 12}
+    ]

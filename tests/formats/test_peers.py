@@ -60,6 +60,17 @@ def test_langgraph(cli, path, written, token, name):
     assert cli("import", written / name, "--json").json["stored"] == 0
 
 
+def test_mem0s_history_says_that_it_knows_of_no_expiry(cli, written):
+    assert "expired ones are read as live" in cli("import", written / "history.db", "--dry-run").err
+
+
+def test_a_status_in_a_users_own_metadata_ends_nothing(cli, tmp_path):
+    row = {"id": "m1", "memory": "Ticket 88 was about the lift", "metadata": {"status": "deleted"}}
+    (tmp_path / "dump.json").write_text(json.dumps({"results": [row]}))
+    cli("import", tmp_path / "dump.json")
+    assert [note["metadata"] for note in cli("recall", "the lift", "--json").json["evidence"]] == [row["metadata"]]
+
+
 def test_mem0_platform_pages(cli, path, tmp_path):
     rows = [
         {"id": "m1", "memory": "Lives in Porto", "user_id": "ana", "replaced_by": "m2"},

@@ -180,3 +180,23 @@ def test_a_document_that_was_cut_short(read):
 def test_what_is_not_text_is_named(read, content, cure):
     with pytest.raises(heedful.InputError, match=cure):
         read("notes.csv", content)
+
+
+@pytest.mark.parametrize(
+    ("column", "delimiter", "cells", "values"),
+    [
+        ("price", ",", ["3", "-12.50", "1,200.5", "n/a"], [3, -12.5, 1200.5, "n/a"]),
+        ("price", ",", ["1,234", "5"], [1234, 5]),
+        ("price", ";", ["1.234", "12,5", "1 000"], [1234, 12.5, 1000]),
+        ("price", ";", ["1.234", "12.5"], [1.234, 12.5]),
+        ("price", ";", ["1.234", "5"], ["1.234", "5"]),
+        ("room", ",", ["12", "12b"], ["12", "12b"]),
+        ("room", ",", ["12", "007"], ["12", "007"]),
+        ("ref", ",", ["4111111111111111"], ["4111111111111111"]),
+        ("Zip Code", ",", ["90210"], ["90210"]),
+        ("user_id", ",", ["12"], ["12"]),
+    ],
+)
+def test_a_column_is_numbers_only_if_all_of_it_is(read, column, delimiter, cells, values):
+    table = f"text{delimiter}{column}\n" + "".join(f'Takes oat milk{delimiter}"{cell}"\n' for cell in cells)
+    assert [one.fields["metadata"][column] for one in read("notes.csv", table)] == values

@@ -86,7 +86,11 @@ def _mem0(connection: sqlite3.Connection, name: str, dates: Dates) -> Iterator[I
         for message_id, content in connection.execute("SELECT id, content FROM messages ORDER BY rowid"):
             yield Item(Place(name, id=str(message_id)), _text(content), aside="a raw message")
     if any_live:
-        yield Notice(name, "mem0's history does not say whose a memory is. A get_all dump does.")
+        yield Notice(
+            name,
+            "mem0's history says neither whose a memory is nor whether it has expired, so expired ones "
+            "are read as live. A get_all dump says both.",
+        )
 
 
 def _text(value: Any) -> str:

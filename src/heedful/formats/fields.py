@@ -36,7 +36,7 @@ _SOURCE_OF_ROLE = {"user": "user", "human": "user", "assistant": "agent", "ai": 
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 _HINTS = {"allow": "answer", "proceed": "answer", "verify": "verify_first", "deny": "block"}
 _ENDED = ("retracted", "deleted", "quarantined")
-_NO_TIME = ("null", "none", "n/a", "na", "nan", "nat", "-", "never", "\\n")
+BLANKS = ("null", "none", "n/a", "na", "nan", "nat", "-", "never", "\\n")
 _DERIVED = ("embedding", "embeddings", "vector")
 
 
@@ -98,7 +98,7 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
     try:
         fields: dict[str, Any] = {"id": place.id}
         for field, choices in (("at", _AT), ("valid_until", _UNTIL)):
-            if (name := first(choices, str, int, float)) and str(when := rest.pop(name)).lower() not in _NO_TIME:
+            if (name := first(choices, str, int, float)) and str(when := rest.pop(name)).lower() not in BLANKS:
                 fields[field] = dates.read(when, name[:40])
         owner_key = first([canonical(options.owner_field)] if options.owner_field else _OWNER, str, int, float, list)
         owner = _owner(rest, owner_key)
@@ -118,7 +118,8 @@ def item(place: Place, record: Mapping[str, Any], key: str | None, options: Opti
         fields["metadata"] = _finite(map_strings(rest, str.strip) | metadata)
     except InputError as error:
         return Item(place, text, {"metadata": {k: v for k, v in record.items() if k != key}}, damage=str(error))
-    ending = str(given.get("status", "")).lower()
+    # In its metadata, a status is its writer's own word, about whatever the note is about.
+    ending = str(beside["status"]).strip().lower()
     return Item(place, text, fields, owner, aside=f"{ending}, but still in the file" if ending in _ENDED else None)
 
 

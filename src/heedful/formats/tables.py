@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from heedful.core.errors import InputError
-from heedful.core.imports import Item, Place
-from heedful.formats import fields
+from heedful.core.imports import Item, Notice, Place
+from heedful.formats import fields, numbers
 from heedful.formats.dates import Dates
 from heedful.formats.decoding import TextFile
 from heedful.formats.options import MAX_RECORD, Options
@@ -214,14 +214,24 @@ def under_header(
     return header, sound()
 
 
-def read(file: TextFile, options: Options) -> Iterator[Item]:
+def read(file: TextFile, options: Options) -> Iterator[Item | Notice]:
     if not file.head().strip():
         return
     layout = _layout(file, options)
 
-    def times() -> Iterator[object]:
-        return (time for one in _records(file, layout) if isinstance(one, tuple) for time in fields.times_in(one[1]))
+    def rows() -> Iterator[dict[str, str]]:
+        return (one[1] for one in _records(file, layout) if isinstance(one, tuple))
 
-    dates = Dates(options.date_order, times)
+    dates = Dates(options.date_order, lambda: (time for row in rows() for time in fields.times_in(row)))
+    marks = numbers.decimal_marks(rows(), layout.delimiter) if len(layout.names) > 1 else {}
+    for number, name in enumerate(layout.names, 1):
+        if marks.get(name, ".") is None:
+            cure = "To filter by it, save it with no thousands separators, or with commas between cells."
+            yield Notice(file.name, f"Column {number} could have decimals or thousands, so it stays text. {cure}")
     for found in _records(file, layout):
-        yield found if isinstance(found, Item) else fields.item(*found, layout.text, options, dates)
+        item = found if isinstance(found, Item) else fields.item(*found, layout.text, options, dates)
+        metadata = item.fields.get("metadata", {})
+        for name, mark in marks.items():
+            if mark and isinstance(metadata.get(name), str):
+                metadata[name] = numbers.read(metadata[name], mark)
+        yield item

@@ -1,8 +1,10 @@
 """An import's first pass: every record is checked and given its namespace before any slow work, or any write."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -20,6 +22,10 @@ from heedful.notes.scan import refuse_secret_names
 from heedful.secrets.mask import redact
 
 _DAMAGE_SHOWN = 20
+_NO_OWNER = (
+    "This record has no owner, though others in its file do, so it could be shown to them all. Name its owner, write "
+    "default for a note that is meant to be shared, or pass --ignore-owners."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +71,7 @@ def stage(
     """Fill the spools. Gives the paths of the files that are damaged."""
     origin, damaged = Origin("records", PIPE, "records"), set()
     detection = scope.detection()
-    for one in found:
+    for one in found if terms.ignore_owners else _with_owners_checked(found, scope.namespace):
         if isinstance(one, Origin):
             if terms.sync and one.path == PIPE:
                 raise InputError("--sync follows a file from one import to the next, so it needs a path, not a pipe.")
@@ -78,7 +84,7 @@ def stage(
                 tally.skip(one.aside)
         else:
             try:
-                if (entry := _staged(scope, detection, origin, one, terms, holders)) is None:
+                if (entry := _staged(scope, detection, origin, one, terms, tally, holders)) is None:
                     tally.skip("repeated in the file")
                 else:
                     staged.append(entry)
@@ -96,8 +102,29 @@ def stage(
     return damaged
 
 
+def _with_owners_checked(found: Iterable[Found], target: Namespace) -> Iterator[Found]:
+    """Reports the records with no owner in a file that has owners. They wait until the file has ended."""
+    for is_origin, file in groupby(found, lambda one: isinstance(one, Origin)):
+        if is_origin:
+            yield from file
+            continue
+        has_owners = False
+        with closing(Spool[Item]()) as ownerless:
+            for one in file:
+                if isinstance(one, Item) and not (one.owner or one.aside or one.damage or one.exported):
+                    ownerless.append(one)
+                else:
+                    has_owners |= isinstance(one, Item) and bool(one.owner) and not one.exported
+                    yield one
+            for one in ownerless:
+                # Owners' namespaces stand beside the default one, and inside any other, whose notes they see.
+                if has_owners and target == DEFAULT_NAMESPACE:
+                    yield Notice(str(replace(one.place, id=None)), "This record has no owner, so it goes to default.")
+                yield replace(one, damage=_NO_OWNER) if has_owners and target != DEFAULT_NAMESPACE else one
+
+
 def _staged(
-    scope: Scope, detection: Detection, origin: Origin, item: Item, terms: Terms, holders: Spool[Holder]
+    scope: Scope, detection: Detection, origin: Origin, item: Item, terms: Terms, tally: Tally, holders: Spool[Holder]
 ) -> Staged | None:
     if item.damage:
         raise InputError(item.damage)
@@ -124,6 +151,8 @@ def _staged(
         before = holders.get(key_of(namespace, row))
     if before and before.path == origin.path and (before.form == form or draft.id is None):
         return None
+    if before and draft.id and before.form != form:
+        tally.notice(f"{item.place}: An earlier record has the same id. This one replaces it.")
     holders.put(key_of(namespace, row), Holder(origin.path, item.owner, row.digest, form))
     return Staged(namespace, row)
 
