@@ -1,0 +1,1 @@
+"""The hook for coding agents: one core, and in `agents/` one translation for each."""
