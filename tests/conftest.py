@@ -27,6 +27,10 @@ def _own_surroundings(monkeypatch, tmp_path):
         if name.startswith("HEEDFUL_") and not name.startswith(("HEEDFUL_MODEL_DIR", "HEEDFUL_TEST_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HEEDFUL_STORE", str(tmp_path / "memory.db"))
+    monkeypatch.setenv("HEEDFUL_RESIDENT", "0")
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    for name in ("XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
 
 
 @pytest.fixture(scope="session")

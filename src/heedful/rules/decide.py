@@ -12,6 +12,7 @@ from heedful.core.notes import Revision
 from heedful.core.rules import AppliedRule, Basis, Held, Trigger, TriggerKind, TriggerStatus
 from heedful.rules.conditions import PARSED_FIELDS, Undecided
 from heedful.rules.derive import Derivation, DerivedTrigger, derive
+from heedful.rules.reach import steps_in_reach
 from heedful.rules.stance import Stance, stances
 from heedful.rules.variables import View
 
@@ -88,6 +89,10 @@ _CLOSED = Outcome()
 
 
 def decide(rule: HeldRule, view: View) -> Outcome:
+    if (reached := steps_in_reach(rule.revision.metadata, view.call, view.agent)) is not None:
+        if not reached:
+            return _CLOSED
+        view = view.only(reached)
     steps = _not_exempt(rule, view) if rule.exemptions else view.call.steps
     if rule.exemptions and not steps:
         return Outcome(exempted=True)

@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from heedful.formats.decoding import text_file
+from heedful.core.encodings import decoded
 
 _CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]*`|<!--.*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[^\s\\#])+)")
@@ -112,4 +113,9 @@ def globs(value: object) -> list[str]:
 
 
 def _text(file: Path) -> str:
-    return text_file(file, str(file), None).head(1_000_000) if os.path.isfile(file) else ""  # noqa: PTH113
+    return _decoded(file.read_bytes()) if os.path.isfile(file) else ""  # noqa: PTH113
+
+
+@lru_cache(maxsize=256)
+def _decoded(data: bytes) -> str:
+    return "\n".join(str(decoded(data) or "").splitlines())

@@ -20,7 +20,7 @@ class Gemini(Agent):
 
 def _names(root: Path) -> list[str]:
     chosen = (setting(folder / "settings.json", "context", "fileName") for folder in (root / ".gemini", _user_folder()))
-    names = next(filter(None, chosen), [])
+    names: object = next(filter(None, chosen), [])
     return [name for name in (*(names if isinstance(names, list) else [names]), "GEMINI.md") if isinstance(name, str)]
 
 
