@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
+from heedful.core.encodings import decoded
 from heedful.core.errors import InputError
 
 
@@ -44,7 +44,9 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"It cannot be read ({getattr(error, 'strerror', error)}). Check the path.") from None
     if len(data) > limit:
         raise InputError(f"It is past the limit of {limit // 10**6} MB. Split it.")
-    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    if (text := decoded(data)) is None:
+        raise InputError("It is not text in a known encoding. Save it as UTF-8.")
+    return str(text)
 
 
 def parse_yaml(text: str) -> Any:

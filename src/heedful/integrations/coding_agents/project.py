@@ -44,6 +44,10 @@ class Project:
         return None if "://" in location else Path(location).expanduser().absolute()
 
     @property
+    def has_rules(self) -> bool:
+        return bool(self.agents) or any((self.folder / name).exists() for name in _MARKS_OF_A_ROOT)
+
+    @property
     def where(self) -> str:
         """The options by which any command reaches it."""
         file = self.store_file
