@@ -46,12 +46,12 @@ from heedful.core.handles import random_id
 from heedful.core.imports import Found, Imported, Item, Notice, Origin, Terms
 from heedful.core.labels import check_labels
 from heedful.core.namespaces import DEFAULT_NAMESPACE, check_namespace
-from heedful.core.notes import Event, Note, Source, Status
+from heedful.core.notes import Event, Note, OnUnlabelled, Source, Status
 from heedful.core.recalls import Recall
 from heedful.core.records import Check, Copy, TrailEntry
 from heedful.core.rules import Rule, Trigger, TriggerKind
 from heedful.core.scope import Parts, Scope
-from heedful.core.settings import OnUnlabelled, Settings, default_store
+from heedful.core.settings import Settings, default_store
 from heedful.core.teaching import Kind, Pattern, Rescan
 from heedful.core.tokens import Role, Token
 from heedful.detectors import rescan, teach

@@ -116,6 +116,17 @@ CREATE TABLE advice (
 INSERT INTO advice (namespace, rule_id, accepted_for)
     SELECT DISTINCT notes.namespace, notes.id, '' FROM cues JOIN notes ON notes.key = cues.key;
 ALTER TABLE imports ADD COLUMN line {integer};
+
+CREATE TABLE spans_before AS SELECT * FROM spans;
+DROP TABLE spans;
+CREATE TABLE spans (
+    handle {text} NOT NULL, namespace {text} NOT NULL, note_id {text} NOT NULL, kinds {text} NOT NULL,
+    is_value {integer} NOT NULL, value {text} NOT NULL, hold {text} NOT NULL, source {text} NOT NULL,
+    PRIMARY KEY (handle, namespace, note_id)
+);
+CREATE INDEX spans_by_note ON spans (namespace, note_id);
+INSERT INTO spans SELECT handle, namespace, note_id, kinds, is_value, value, 'found', 'external' FROM spans_before;
+DROP TABLE spans_before;
 """
 
 STEPS = (("first tables", _FIRST_TABLES), ("triggers", _TRIGGERS))

@@ -14,7 +14,7 @@ from heedful.cli.parsing import Decorator
 from heedful.core.checks import MAX_NOTE
 from heedful.core.encodings import UNICODE, decoded
 from heedful.core.errors import InputError
-from heedful.core.settings import OnUnlabelled
+from heedful.core.notes import OnUnlabelled
 
 if TYPE_CHECKING:
     from heedful.store import Store

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from heedful.core.namespaces import Namespace
@@ -37,13 +38,27 @@ class Withheld:
         return clearance.issuperset(self.kinds)
 
 
+class Hold(StrEnum):
+    """Why a note has a span."""
+
+    FOUND = "found"
+    """A detector or an operator found it in this note."""
+    REPEAT = "repeat"
+    """It is a value that was found in another note."""
+    FORMER = "former"
+    """The text now shows another handle, for the value in it. This one still resolves."""
+
+
 @dataclass(frozen=True, slots=True)
 class Span(Withheld):
-    """A withheld span with its text."""
+    """A withheld span with its text. Notes that hold one value each have a span of it, under one handle."""
 
     namespace: Namespace
     note_id: str
     value: str = field(repr=False)
+    hold: Hold = Hold.FOUND
+    source: str = "external"
+    """The source that called it a secret. Where that is not known, the lowest."""
 
 
 def unmask(text: str, values: Mapping[str, str]) -> str:

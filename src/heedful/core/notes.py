@@ -28,6 +28,14 @@ class Source(StrEnum):
 _SOURCES = tuple(Source)
 
 
+class OnUnlabelled(StrEnum):
+    """What becomes of a sensitive note that lacks authority labels."""
+
+    REPAIR = "repair"
+    QUARANTINE = "quarantine"
+    REJECT = "reject"
+
+
 class Status(StrEnum):
     ACTIVE = "active"
     OUTDATED = "outdated"

@@ -9,6 +9,7 @@ from pathlib import Path
 from heedful.core.calls import Declaration
 from heedful.core.frames import FrameSettings
 from heedful.core.namespaces import Namespace
+from heedful.core.notes import OnUnlabelled
 from heedful.core.rules import Guesses
 
 
@@ -27,14 +28,6 @@ class ActingSettings:
     guesses: Guesses = Guesses.ENFORCE
     trail_days: int | None = None
     tools: Mapping[str, Declaration] = field(default_factory=dict)
-
-
-class OnUnlabelled(StrEnum):
-    """What becomes of a sensitive note that lacks authority labels."""
-
-    REPAIR = "repair"
-    QUARANTINE = "quarantine"
-    REJECT = "reject"
 
 
 @dataclass(frozen=True, slots=True)

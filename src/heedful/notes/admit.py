@@ -1,21 +1,27 @@
 """Admitting a note: mask it, and say what it is and whether it may go live."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heedful.core.actions import Action, strictest
 from heedful.core.drafts import Draft
 from heedful.core.findings import RULE, Finding
-from heedful.core.handles import HANDLE, Span, strings_in, unmask
+from heedful.core.handles import HANDLE, Hold, Span, Withheld, strings_in, unmask
 from heedful.core.labels import is_strict, label_action, word
 from heedful.core.namespaces import Namespace
 from heedful.core.notes import Correction, Source
 from heedful.detectors.instructions import gives_standing_order, instructs_or_approves
-from heedful.secrets.mask import Field, KnownValues, Masker, mask_fields
+from heedful.notes import permissions
+from heedful.secrets.known import NOTHING, Known, Secret
+from heedful.secrets.mask import Field, KnownValues, Masker, mask_fields, pieces
 
 REPEAT = "repeat"
 """The detector named for a value that was found elsewhere in the same note, or in an earlier revision."""
+KNOWN = "known"
+"""The detector named for a value that was found in another note. Such findings follow from what is known now."""
+GUESSES = "guesses"
+_MOST_LOOK_ALIKES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,43 +48,142 @@ class Admitted:
     oversteps: bool
     """An instruction or a claimed approval from an external source."""
 
+    @property
+    def withheld(self) -> tuple[Withheld, ...]:
+        return tuple(Withheld(span.handle, span.kinds, span.is_value) for span in self.spans)
+
 
 def admit(
-    scanned: Scan, namespace: Namespace, note_id: str, earlier: Sequence[Span], correction: Correction
+    scanned: Scan,
+    namespace: Namespace,
+    note_id: str,
+    earlier: Sequence[Span],
+    correction: Correction,
+    known: Known = NOTHING,
+    already: Collection[str] = (),
 ) -> Admitted:
-    """Mask a scanned draft. `earlier` is the note's spans so far: their values keep their handles."""
+    """Mask a scanned draft, and the known values in it.
+
+    `earlier` is the note's spans so far, whose values keep their handles. `already` is what these same words withheld.
+    """
     draft = scanned.draft
-    in_fields = {one: _uncleared(found, correction) for one, found in scanned.in_fields.items()}
-    kind_of = {
-        span.value: span.kinds[0] for span in earlier if span.is_value and span.kinds[0] not in correction.cleared
-    }
-    in_text = [*_uncleared(scanned.detected, correction), *correction.marked]
-    for text, found in ((draft.text, in_text), *((text, found) for (_, text), found in in_fields.items())):
-        kind_of |= {text[f.start : f.end]: f.kind for f in found if f.is_value}
-    known = KnownValues(kind_of)
+    detected, in_fields = _with_own_repeats(scanned, earlier, correction)
+    own = effective_findings(draft, detected, correction)
+    is_rule = any(finding.kind == RULE for finding in own)
 
-    def repeats(text: str, found: Iterable[Finding]) -> list[Finding]:
-        places = {(finding.start, finding.end) for finding in found if finding.is_value}
-        return [Finding(kind_of[text[s:e]], s, e, REPEAT, True) for s, e in known.find(text) if (s, e) not in places]
+    def may_mask(value: str, secret: Secret) -> bool:
+        return not is_rule or value in already or permissions.may_mask_rule(secret.source, draft.source, correction)
 
-    detected = (*scanned.detected, *repeats(draft.text, in_text))
-    findings = effective_findings(draft, detected, correction)
-    masker = Masker(namespace, note_id, earlier)
+    def with_known(text: str, found: Sequence[Finding]) -> list[Finding]:
+        return [*found, *_uncleared(_repeats_of_known(text, found, known, may_mask), correction)]
+
+    findings = tuple(sorted(with_known(draft.text, own), key=lambda finding: (finding.start, finding.end)))
+    masker = Masker(namespace, note_id, earlier, lambda value: secret.handle if (secret := known.get(value)) else None)
     text = masker.mask(draft.text, findings)
     labels, metadata = mask_fields(
-        [draft.labels, draft.metadata],
-        lambda one: masker.mask(one[1], in_fields[one] + repeats(one[1], in_fields[one])),
+        [draft.labels, draft.metadata], lambda one: masker.mask(one[1], with_known(one[1], in_fields[one]))
     )
+    found_in = [(draft.text, own), *((text, found) for (_, text), found in in_fields.items())]
     return Admitted(
         text=text,
         labels=labels,
         metadata=metadata,
         detected=detected,
         findings=findings,
-        spans=tuple(masker.spans.values()),
-        unlabelled=bool(masker.spans) and not has_authority_labels(draft.labels),
+        spans=tuple(_attributed(masker.spans.values(), found_in, draft.source, earlier, known)),
+        # Another's secret must not get this note refused or held.
+        unlabelled=bool(masker.spans)
+        and any(finding.sensitive for _, found in found_in for finding in found)
+        and not has_authority_labels(draft.labels),
         oversteps=oversteps(draft, findings),
     )
+
+
+def _with_own_repeats(
+    scanned: Scan, earlier: Sequence[Span], correction: Correction
+) -> tuple[tuple[Finding, ...], dict[Field, list[Finding]]]:
+    """The findings of the text and of each field, and every other place where the note holds one of its values."""
+    in_fields = {one: _uncleared(found, correction) for one, found in scanned.in_fields.items()}
+    kind_of = {
+        span.value: span.kinds[0]
+        for span in earlier
+        if span.is_value and span.hold is Hold.FOUND and span.kinds[0] not in correction.cleared
+    }
+    in_text = [*_uncleared(scanned.detected, correction), *correction.marked]
+    for text, found in ((scanned.draft.text, in_text), *((text, found) for (_, text), found in in_fields.items())):
+        kind_of |= {text[f.start : f.end]: f.kind for f in found if f.is_value}
+    values = KnownValues(kind_of)
+
+    def repeats(text: str, found: Iterable[Finding]) -> list[Finding]:
+        places = {(finding.start, finding.end) for finding in found if finding.is_value}
+        return [Finding(kind_of[text[s:e]], s, e, REPEAT, True) for s, e in values.find(text) if (s, e) not in places]
+
+    detected = (*scanned.detected, *repeats(scanned.draft.text, in_text))
+    return detected, {one: found + repeats(one[1], found) for one, found in in_fields.items()}
+
+
+def _repeats_of_known(
+    text: str, found: Sequence[Finding], known: Known, may_mask: Callable[[str, Secret], bool]
+) -> Iterator[Finding]:
+    if not (places := list(known.find(text))):
+        return
+    withheld, in_values = _covered(text, found), _covered(text, (one for one in found if one.is_value))
+    cut = {(piece.start, piece.end): piece.kinds for piece in pieces(text, found) if piece.is_value}
+    for start, end, secret in places:
+        if (start, end) not in cut:
+            # If an agent's value could cut up what is withheld, the agent could test guesses at it.
+            is_hidden = not permissions.is_person(secret.source) and 1 in withheld[start:end]
+            if is_hidden or 0 not in in_values[start:end]:
+                continue
+        if may_mask(text[start:end], secret):
+            kinds = (kind for kind in secret.kinds if kind not in cut.get((start, end), ()))
+            yield from (Finding(kind, start, end, KNOWN, True) for kind in kinds)
+
+
+def _covered(text: str, findings: Iterable[Finding]) -> bytearray:
+    """For each character, whether one of the findings withholds it."""
+    covered = bytearray(len(text))
+    for finding in (finding for finding in findings if finding.sensitive):
+        covered[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
+    return covered
+
+
+def _attributed(
+    spans: Iterable[Span],
+    found_in: Sequence[tuple[str, Sequence[Finding]]],
+    writer: Source,
+    earlier: Sequence[Span],
+    known: Known,
+) -> Iterator[Span]:
+    """Each span, with whether this note found it and the highest source that says so."""
+    said = {span.value: [Source(span.source)] for span in earlier if span.hold is Hold.FOUND}
+    own = set()
+    for text, found in found_in:
+        own |= {text[piece.start : piece.end] for piece in pieces(text, found) if piece.is_value}
+        for finding in (finding for finding in found if finding.sensitive and finding.detector != REPEAT):
+            source = Source.OPERATOR if finding.detector == "operator" else writer
+            said.setdefault(text[finding.start : finding.end].strip(), []).append(source)
+    for span in spans:
+        if span.is_value and span.value not in own and (secret := known.get(span.value)):
+            yield replace(span, hold=Hold.REPEAT, source=secret.source)
+        else:
+            yield replace(span, source=min(said.get(span.value, [writer]), key=list(Source).index))
+
+
+def with_guesses_withheld(scanned: Scan, known: Known) -> Scan:
+    """An agent's list of many look-alikes of a credential is withheld whole, so that the right one does not show."""
+    if permissions.is_person(scanned.draft.source):
+        return scanned
+    texts = {scanned.draft.text, *(text for _, text in scanned.in_fields)}
+    places = {text: found for text in texts if (found := known.look_alikes(text))}
+    if len({text[start:end] for text, found in places.items() for start, end in found}) <= _MOST_LOOK_ALIKES:
+        return scanned
+    lists = {
+        text: [Finding("credential", found[0][0], max(end for _, end in found), GUESSES, True)]
+        for text, found in places.items()
+    }
+    in_fields = {one: found + lists.get(one[1], []) for one, found in scanned.in_fields.items()}
+    return replace(scanned, detected=(*scanned.detected, *lists.get(scanned.draft.text, ())), in_fields=in_fields)
 
 
 def _uncleared(findings: Iterable[Finding], correction: Correction) -> list[Finding]:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import meta, notes, spans
 from heedful.backends.tables.changes import replace_vectors
+from heedful.core.findings import RULE
 from heedful.core.handles import Span
 from heedful.core.namespaces import encode_namespace
 from heedful.core.notes import Revision
 from heedful.core.scope import Parts
 from heedful.core.search import Entry, StoredVectors
-from heedful.notes.admit import extra_words, searchable
+from heedful.notes.admit import Admitted, extra_words, searchable
 from heedful.recall.words import terms
 from heedful.rules import index
 
@@ -32,6 +33,12 @@ def indexable(
 ) -> Indexable:
     readable = searchable(masked, withheld)
     return Indexable(readable, readable if parts.embedding.local else searchable(masked), extra_words(labels), is_rule)
+
+
+def of_admitted(parts: Parts, admitted: Admitted, labels: dict[str, Any] | None = None) -> Indexable:
+    """`labels` are the revision's, where an operator has added to the writer's."""
+    is_rule = any(finding.kind == RULE for finding in admitted.findings)
+    return indexable(parts, admitted.text, admitted.spans, labels or admitted.labels, is_rule=is_rule)
 
 
 def entries(parts: Parts, sources: Sequence[Indexable]) -> list[Entry]:

@@ -13,6 +13,7 @@ from heedful.core.errors import NotFoundError, RefusedError
 from heedful.core.notes import Ending, EventKind, Note, Revision, Source, Status
 from heedful.core.scope import Scope
 from heedful.notes import permissions
+from heedful.notes.admit import KNOWN
 from heedful.notes.browse import present_all
 
 
@@ -39,6 +40,7 @@ def record(
         changes.transaction, changes.namespace, StoredEvent(revision.id, revision.key, kind, source, at, now, by)
     )
     found = sorted({finding.kind for finding in revision.findings})
+    repeats = any(finding.detector == KNOWN for finding in revision.findings)
     trail.record(
         changes.transaction,
         changes.namespace,
@@ -47,7 +49,9 @@ def record(
         subject=revision.id,
         actor=source,
         outcome=revision.status(now),
-        detail={name: value for name, value in (("findings", found), ("by", by)) if value},
+        detail={
+            name: value for name, value in (("findings", found), ("by", by), ("repeats_a_secret", repeats)) if value
+        },
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from heedful.core.errors import RefusedError
 from heedful.core.namespaces import Namespace
-from heedful.core.notes import Revision, Source
+from heedful.core.notes import Correction, Revision, Source
 from heedful.core.tokens import Role
 
 # Times and labels could end a rule, a past moment could predate one, and a call's checks are the host's to vouch for.
@@ -62,6 +62,12 @@ def _check_is_no_rule(revision: Revision, source: Source, verb: str) -> None:
             f"The source {source} cannot {verb} note {revision.id}: it is a rule, and only a person can remove it or "
             "change it. Nothing was changed. Ask the user to."
         )
+
+
+def may_mask_rule(secret_from: Source, rule_from: Source, correction: Correction) -> bool:
+    """Whether a value that one source calls a secret is withheld in a rule, whose reader then sees less of it."""
+    standing = Source.OPERATOR if correction.confirmed or correction.level else rule_from
+    return is_person(secret_from) and not standing.outranks(secret_from)
 
 
 def check_is_own(revision: Revision, namespace: Namespace) -> None:

@@ -1,9 +1,7 @@
 """An operator's corrections of what the gate made of a note."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from heedful.backends.tables import notes, spans
@@ -17,14 +15,13 @@ from heedful.core.notes import Correction, EventKind, Note, Revision, Source
 from heedful.core.scope import Scope
 from heedful.detectors import teach
 from heedful.detectors.fields import scan_fields
-from heedful.notes import admit, index, lifecycle
-from heedful.notes.admit import Admitted, Scan
+from heedful.notes import index, lifecycle
 from heedful.notes.browse import present_all
-from heedful.notes.remember import indexable_of, withheld_of, written_form
-from heedful.secrets.mask import Field, fields_in, redact
+from heedful.notes.readmit import InFields, Readmitted, outgrown, readmit
+from heedful.notes.spread import Spread, given_up
+from heedful.secrets.mask import redact
 
-Review = Callable[[Revision, Draft], Revision]
-"""Gives a revision its new `detected` or `correction`, having seen it as it was written."""
+_SECRET_IN_LABELS = "These labels hold a secret, and an operator's labels are not masked. Leave it out."
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,87 +36,49 @@ class Relabelling:
 
 def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
     _check(scope, asked)
-    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+    detection, spreading = scope.detection(), Spread()
+    with scope.parts.backend.write() as transaction:
+        index.check_embedder(scope.parts, transaction)
         now, before = scope.now(), lifecycle.own_note(scope, transaction, note_id)
+        known, stored = spreading.known(scope, transaction), spans.of_note(transaction, scope.own, note_id)
+        if any(any(known.find(text)) for text in strings_in(asked.labels)):
+            raise InputError(_SECRET_IN_LABELS)
 
-        def review(revision: Revision, written: Draft) -> Revision:
-            marks = _marks(written.text, asked)
+        def review(revision: Revision, written: Draft, in_fields: InFields) -> tuple[Revision, InFields]:
+            marks, fresh = _marks(written.text, asked), scan_fields(detection, list(in_fields))
+            in_fields = {one: found + fresh[one] for one, found in in_fields.items()}
             if revision.key != before.key:
                 # A secret is as secret in the note's history.
-                return replace(revision, correction=_marking(revision.correction, marks))
+                return replace(revision, correction=_marking(revision.correction, marks)), in_fields
             if asked.mark and not marks:
                 raise InputError(f"Note {note_id} does not hold that span. Copy it exactly as it was written.")
             correction = _marking(_corrected(revision.correction, asked), marks)
-            return replace(revision, correction=correction, held=revision.held and not asked.confirm)
+            return replace(revision, correction=correction, held=revision.held and not asked.confirm), in_fields
 
-        after = readmit(scope, changes, note_id, review)
-        lifecycle.record(changes, after, EventKind.RELABELLED, Source.OPERATOR, now, now)
-        if before.held and not after.held:
-            lifecycle.apply_links(scope, changes, after, now)
-        note = present_all(scope, transaction, [after])[0]
+        after = readmit(notes.revisions(transaction, scope.own, note_id), stored, known, review)
+        kept = [*after.spans, *(s for s in outgrown(stored, after.spans) if not set(s.kinds) & set(asked.clear))]
+        with changing(transaction, scope.own) as changes:
+            _store(scope, changes, after, kept)
+            lifecycle.record(changes, latest := after.revisions[-1], EventKind.RELABELLED, Source.OPERATOR, now, now)
+            if before.held and not latest.held:
+                lifecycle.apply_links(scope, changes, latest, now)
+        spreading.learn(scope, transaction, after.spans)
+        spreading.finish(scope, transaction)
+        if asked.clear:
+            Spread().withdraw(scope, transaction, given_up(stored, kept))
+        note = present_all(scope, transaction, [lifecycle.own_note(scope, transaction, note_id)])[0]
     if asked.mark not in (None, UNSETTLED):
         # What is now withheld was stored in the clear.
         scope.parts.backend.scrub()
     return note
 
 
-def readmit(scope: Scope, changes: Changes, note_id: str, review: Review) -> Revision:
-    """Put each of a note's revisions through the gate again, keeping its handles. Gives the latest."""
-    transaction = changes.transaction
-    index.check_embedder(scope.parts, transaction)
-    revisions, stored = notes.revisions(transaction, scope.own, note_id), spans.of_note(transaction, scope.own, note_id)
-    gated = regate(scope, revisions, stored, review, partial(scan_fields, scope.detection()))
-    for latest, admitted in gated:
-        changes.save(
-            latest, index.entries(scope.parts, [indexable_of(scope, replace(admitted, labels=latest.labels))])[0]
-        )
-    changes.replace_spans(note_id, list({span.handle: span for _, one in gated for span in one.spans}.values()))
-    return latest
-
-
-def regate(
-    scope: Scope,
-    revisions: list[Revision],
-    stored: list[Span],
-    review: Review,
-    scan_of: Callable[[list[Field]], dict[Field, list[Finding]]],
-) -> list[tuple[Revision, Admitted]]:
-    """What each of a note's revisions becomes. Nothing is stored."""
-    # Only the handles carry over: what is withheld follows from the findings alone.
-    handles = [replace(span, is_value=False) for span in stored]
-    kept: dict[str, Span] = {}
-    gated = []
-    for revision in revisions:
-        written = written_form(revision, stored)
-        revision = review(revision, written)
-        in_fields = scan_of(list(fields_in([written.labels, written.metadata])))
-        _keep_withheld_fields(revision, stored, in_fields)
-        scan = Scan(written, revision.detected, in_fields)
-        admitted = admit.admit(scan, scope.namespace, revision.id, [*handles, *kept.values()], revision.correction)
-        kept |= {span.handle: span for span in admitted.spans}
-        latest = replace(
-            revision,
-            text=admitted.text,
-            written_labels=admitted.labels,
-            metadata=admitted.metadata,
-            findings=admitted.findings,
-            withheld=withheld_of(admitted),
-        )
-        gated.append((latest, admitted))
-    return gated
-
-
-def _keep_withheld_fields(
-    revision: Revision, stored: list[Span], in_fields: dict[tuple[str, str], list[Finding]]
-) -> None:
-    """Findings in labels and metadata are not stored, and this process may lack the detector that made them."""
-    masked = "\n".join(strings_in([revision.written_labels, revision.metadata]))
-    for span in (span for span in stored if span.handle in masked):
-        for (_, text), found in in_fields.items():
-            places = re.finditer(re.escape(span.value), text)
-            found += [
-                Finding(kind, *place.span(), admit.REPEAT, span.is_value) for place in places for kind in span.kinds
-            ]
+def _store(scope: Scope, changes: Changes, after: Readmitted, kept: list[Span]) -> None:
+    pairs = zip(after.revisions, after.admitted, strict=True)
+    sources = [index.of_admitted(scope.parts, admitted, revision.labels) for revision, admitted in pairs]
+    for revision, entry in zip(after.revisions, index.entries(scope.parts, sources), strict=True):
+        changes.save(revision, entry)
+    changes.replace_spans(after.revisions[0].id, kept)
 
 
 def _check(scope: Scope, asked: Relabelling) -> None:
@@ -136,7 +95,7 @@ def _check(scope: Scope, asked: Relabelling) -> None:
         raise InputError("Nothing to correct. Pass clear, mark, level, labels or confirm.")
     detection = scope.detection()
     if any(redact(text, detection.find_shapes(text)) != text for text in strings_in(asked.labels)):
-        raise InputError("These labels hold a secret, and an operator's labels are not masked. Leave it out.")
+        raise InputError(_SECRET_IN_LABELS)
 
 
 def _corrected(correction: Correction, asked: Relabelling) -> Correction:

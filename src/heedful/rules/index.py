@@ -63,19 +63,25 @@ class RuleShelf:
 
     def __init__(self, scope: Scope, transaction: Transaction, namespace: str) -> None:
         stored = notes.rules(transaction, namespace)
-        texts = vault.readable_texts(scope, transaction, [rule for rule, _ in stored])
+        written = vault.as_written(scope, transaction, [rule for rule, _ in stored])
         self._reader = scope.parts.reader
         self._cued: list[tuple[list[str], bytes]] = []
         self.clauses: list[Clause] = []
         self.acronyms: dict[str, set[int]] = {}
         """The keys of the rules that use each."""
-        for (rule, cue), text in zip(stored, texts, strict=True):
+        for (rule, cue), (text, _) in zip(stored, written, strict=True):
             own = [Clause(rule, clause, passage) for clause, passage in _clauses(text)]
             self.clauses += own
-            self._cued.append(([clause.text for clause in own], cue))
+            # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
+            has_values = any(span.is_value for span in rule.withheld)
+            self._cued.append(([clause.text for clause in own], b"" if has_values else cue))
             for acronym in acronyms(text):
                 self.acronyms.setdefault(acronym, set()).add(rule.key)
-        self.governed = {r.key: (r, governs_of(label)) for r, _ in stored if (label := r.labels.get("governs"))}
+        self.governed = {
+            rule.key: (rule, governs_of(label))
+            for (rule, _), (_, labels) in zip(stored, written, strict=True)
+            if (label := labels.get("governs"))
+        }
 
     @cached_property
     def _index(self) -> RuleIndex:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from heedful.core.findings import Finding
-from heedful.core.handles import HANDLE, Span, new_handle
+from heedful.core.handles import HANDLE, Hold, Span, new_handle
 from heedful.core.namespaces import Namespace
 
 _SHORTEST_REPEAT = 4
@@ -78,8 +78,13 @@ class KnownValues:
 
     def __init__(self, values: Iterable[str]) -> None:
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
-        self._values = {value for value in values if len(value) >= _SHORTEST_REPEAT}
-        for value in self._values:
+        self._values: set[str] = set()
+        for value in values:
+            self.add(value)
+
+    def add(self, value: str) -> None:
+        if len(value) >= _SHORTEST_REPEAT:
+            self._values.add(value)
             self._lengths[value[:_SHORTEST_REPEAT]].add(len(value))
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
@@ -101,17 +106,21 @@ def _is_chance(text: str, start: int, end: int) -> bool:
 class Masker:
     """Masks the parts of one note. The same span always gets the same handle, in this revision and in later ones."""
 
-    def __init__(self, namespace: Namespace, note_id: str, earlier: Sequence[Span]) -> None:
+    def __init__(
+        self, namespace: Namespace, note_id: str, earlier: Sequence[Span], shared: Callable[[str], str | None]
+    ) -> None:
+        """`shared` gives the handle that other notes have for a value, which comes before this note's own."""
+        self._shared = shared
         self._namespace = namespace
         self._note_id = note_id
-        self._handles = {span.value: span.handle for span in earlier}
+        self._handles = {span.value: span.handle for span in sorted(earlier, key=lambda s: s.hold is not Hold.FORMER)}
         self.spans: dict[str, Span] = {}
 
     def mask(self, text: str, findings: Iterable[Finding]) -> str:
         return _splice(text, ((p, self._handle(text[p.start : p.end], p)) for p in pieces(text, findings)))
 
     def _handle(self, value: str, piece: Piece) -> str:
-        handle = self._handles.setdefault(value, new_handle(piece.kinds[0]))
+        handle = (piece.is_value and self._shared(value)) or self._handles.setdefault(value, new_handle(piece.kinds[0]))
         same = self.spans.get(handle, piece)
         kinds = tuple(dict.fromkeys(same.kinds + piece.kinds))
         self.spans[handle] = Span(handle, kinds, same.is_value or piece.is_value, self._namespace, self._note_id, value)

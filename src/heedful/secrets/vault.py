@@ -17,7 +17,7 @@ from heedful.calls.parse.recipients import plain_name
 from heedful.core.calls import ToolError
 from heedful.core.checks import check_name
 from heedful.core.errors import NotFoundError
-from heedful.core.handles import Span, unmask
+from heedful.core.handles import Hold, Span, map_strings, unmask
 from heedful.core.notes import Revision, Source
 from heedful.core.scope import Scope
 from heedful.detectors.fields import find_under_key
@@ -48,14 +48,20 @@ def reveal(scope: Scope, handle: str) -> str:
     return span.value
 
 
-def written_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:
-    """The notes' texts as they were written, with every span back. For deciding only: never show or store them."""
+def as_written(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[tuple[str, Any]]:
+    """Each note's text and labels with every span back. For deciding only: never show or store them."""
     found = resolve(scope, transaction, {span.handle for one in revisions for span in one.withheld})
-    # Only its own: a note that quotes another's handle was written with that handle.
-    return [
-        unmask(one.text, {s.handle: found[s.handle].value for s in one.withheld if s.handle in found})
-        for one in revisions
-    ]
+
+    def unmasked(revision: Revision) -> tuple[str, Any]:
+        # Only its own: a note that quotes another's handle was written with that handle.
+        values = {span.handle: found[span.handle].value for span in revision.withheld if span.handle in found}
+        return unmask(revision.text, values), map_strings(revision.labels, partial(unmask, values=values))
+
+    return list(map(unmasked, revisions))
+
+
+def written_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:
+    return [text for text, _ in as_written(scope, transaction, revisions)]
 
 
 def readable_texts(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[str]:
@@ -67,6 +73,8 @@ def readable_texts(scope: Scope, transaction: Transaction, revisions: Sequence[R
 class Recogniser:
     def __init__(self, stored: Iterable[Span], spell: Callable[[str], Iterable[str]] = lambda value: [value]) -> None:
         distinctive = [span for span in stored if span.is_value or len(span.value) >= _SHORTEST_PROSE]
+        # Where one value has several handles, the first stands, as it does in notes.
+        distinctive.sort(key=lambda span: span.handle, reverse=True)
         self._spans = {spelling: span for span in distinctive for spelling in spell(span.value)}
         self._spans |= {span.value: span for span in distinctive}
         self._known = KnownValues(self._spans)
@@ -75,16 +83,26 @@ class Recogniser:
         return [(start, end, self._spans[text[start:end]]) for start, end in self._known.find(text)]
 
 
+def _current(transaction: Transaction, namespace: str) -> Iterable[Span]:
+    stored = spans.of_namespace(transaction, namespace)
+    # A former handle of a whole line would hide the words around the value in it, which has a handle of its own.
+    return spans.one_for_each_handle(s for s in stored if not (s.hold is Hold.FORMER and s.is_value)).values()
+
+
+def _ancestors_first(scope: Scope, transaction: Transaction) -> list[tuple[str, versions.Version]]:
+    return sorted(versions.current(transaction, scope.visible).items(), key=lambda item: len(item[0]))
+
+
 class Secrets:
     """The spans that a namespace can see, as of one transaction. It can be used after the transaction ends."""
 
     def __init__(self, scope: Scope, transaction: Transaction) -> None:
         def build(namespace: str) -> Recogniser:
-            return Recogniser(spans.of_namespace(transaction, namespace))
+            return Recogniser(_current(transaction, namespace))
 
         self._recognisers = [
             scope.parts.cache.get(("secrets", namespace), version.spans_changed, partial(build, namespace))
-            for namespace, version in versions.current(transaction, scope.visible).items()
+            for namespace, version in _ancestors_first(scope, transaction)
         ]
 
     def find(self, text: str) -> list[tuple[int, int, Span]]:
@@ -108,11 +126,11 @@ class SpelledSecrets(Secrets):
 
     def __init__(self, scope: Scope, transaction: Transaction, released: Sequence[Span] = ()) -> None:
         def build(namespace: str) -> Recogniser:
-            return Recogniser(spans.of_namespace(transaction, namespace), spellings)
+            return Recogniser(_current(transaction, namespace), spellings)
 
         self._recognisers = [Recogniser(released, spellings)] + [
             scope.parts.cache.get(("spelled", namespace), version.spans_changed, partial(build, namespace))
-            for namespace, version in versions.current(transaction, scope.visible).items()
+            for namespace, version in _ancestors_first(scope, transaction)
         ]
         self._released = released
 

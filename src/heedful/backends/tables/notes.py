@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Any
 
 from heedful.backends.protocol import Row, Transaction, batches, marks
+from heedful.backends.tables import containing
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, optional_time, to_micros
 from heedful.core.filters import ORDERINGS, Condition
 from heedful.core.findings import Finding
 from heedful.core.handles import Withheld
-from heedful.core.namespaces import decode_namespace
+from heedful.core.namespaces import Namespace, decode_namespace
 from heedful.core.notes import Correction, Ending, Revision, Source, Status
 
 
@@ -67,6 +68,13 @@ def page(
 def page_of_store(transaction: Transaction, after: int, size: int) -> list[Revision]:
     """Every namespace's revisions by key, replaced ones too."""
     return _select(transaction, "key > ? ORDER BY key LIMIT ?", (after, size))
+
+
+def holding(transaction: Transaction, namespace: Namespace, values: Collection[str]) -> set[tuple[Namespace, str]]:
+    """The notes, here and in the namespaces inside, of which some revision may show one of the values."""
+    encoded = [json.dumps(value, ensure_ascii=False)[1:-1] for value in values]
+    rows = containing.rows(transaction, "notes", "key", "namespace, id, body", namespace, encoded)
+    return {(decode_namespace(home), note_id) for home, note_id, _ in rows}
 
 
 def matching_keys(transaction: Transaction, namespaces: Sequence[str], where: Sequence[Condition]) -> set[int]:

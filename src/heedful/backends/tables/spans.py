@@ -1,25 +1,45 @@
 """The `spans` table: the only place where withheld text is kept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from heedful.backends.protocol import Row, Transaction, batches, marks
-from heedful.core.handles import Span
-from heedful.core.namespaces import decode_namespace
+from heedful.backends.tables import containing
+from heedful.core.handles import Hold, Span
+from heedful.core.namespaces import Namespace, decode_namespace, encode_namespace, lineage
+
+_COLUMNS = "handle, kinds, is_value, namespace, note_id, hold, source, value"
+
+
+def _decode(row: Row) -> Span:
+    handle, kinds, is_value, namespace, note_id, hold, source, value = row
+    home = decode_namespace(namespace)
+    return Span(handle, tuple(kinds.split()), bool(is_value), home, note_id, value, Hold(hold), source)
 
 
 def _select(transaction: Transaction, condition: str, parameters: Row) -> list[Span]:
-    sql = f"SELECT handle, kinds, is_value, namespace, note_id, value FROM spans WHERE {condition}"
-    return [
-        Span(handle, tuple(kinds.split()), bool(is_value), decode_namespace(namespace), note_id, value)
-        for handle, kinds, is_value, namespace, note_id, value in transaction.execute(sql, parameters)
-    ]
+    return [_decode(row) for row in transaction.execute(f"SELECT {_COLUMNS} FROM spans WHERE {condition}", parameters)]
 
 
 def by_handles(transaction: Transaction, namespaces: Sequence[str], handles: Collection[str]) -> dict[str, Span]:
     """Those of the handles that belong to these namespaces."""
-    visible = [decode_namespace(namespace) for namespace in namespaces] if handles else []
-    found = (_select(transaction, f"handle IN ({marks(batch)})", batch) for batch in batches(list(handles)))
-    return {span.handle: span for batch in found for span in batch if span.namespace in visible}
+    condition = f"namespace IN ({marks(namespaces)}) AND handle IN "
+    found = (_select(transaction, f"{condition}({marks(b)})", [*namespaces, *b]) for b in batches(list(handles)))
+    return one_for_each_handle(span for batch in found for span in batch)
+
+
+def one_for_each_handle(spans: Iterable[Span]) -> dict[str, Span]:
+    """As the note that found it has it, but with every kind that any note gives it."""
+    merged: dict[str, Span] = {}
+    for span in sorted(spans, key=lambda span: (span.hold is not Hold.FOUND, len(span.namespace), span.note_id)):
+        if (first := merged.setdefault(span.handle, span)).kinds != span.kinds:
+            merged[span.handle] = replace(first, kinds=tuple(dict.fromkeys(first.kinds + span.kinds)))
+    return merged
+
+
+def holding(transaction: Transaction, namespace: Namespace, values: Collection[str]) -> list[Span]:
+    """The spans, here and in the namespaces inside, that may hold one of the values."""
+    return list(map(_decode, containing.rows(transaction, "spans", "handle", _COLUMNS, namespace, values)))
 
 
 def of_note(transaction: Transaction, namespace: str, note_id: str) -> list[Span]:
@@ -27,14 +47,18 @@ def of_note(transaction: Transaction, namespace: str, note_id: str) -> list[Span
 
 
 def of_namespace(transaction: Transaction, namespace: str) -> list[Span]:
-    return _select(transaction, "namespace = ? ORDER BY handle", (namespace,))
+    return _select(transaction, "namespace = ? ORDER BY handle, note_id", (namespace,))
 
 
 def add(transaction: Transaction, namespace: str, spans: Sequence[Span]) -> None:
     transaction.execute_many(
-        "INSERT INTO spans (handle, namespace, note_id, kinds, is_value, value) VALUES (?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT (handle) DO UPDATE SET kinds = excluded.kinds, is_value = excluded.is_value",
-        [(s.handle, namespace, s.note_id, " ".join(s.kinds), int(s.is_value), s.value) for s in spans],
+        f"INSERT INTO spans ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (handle, namespace, note_id) DO "
+        "UPDATE SET kinds = excluded.kinds, is_value = excluded.is_value, hold = excluded.hold, "
+        "source = excluded.source",
+        [
+            (s.handle, " ".join(s.kinds), int(s.is_value), namespace, s.note_id, s.hold.value, str(s.source), s.value)
+            for s in spans
+        ],
     )
 
 
@@ -44,6 +68,9 @@ def delete(transaction: Transaction, namespace: str, note_id: str) -> bool:
     return bool(transaction.execute(sql, (namespace, note_id)))
 
 
-def exists(transaction: Transaction, handle: str) -> bool:
-    """In any namespace."""
-    return bool(transaction.execute("SELECT 1 FROM spans WHERE handle = ?", (handle,)))
+def is_free(transaction: Transaction, span: Span, namespace: Namespace) -> bool:
+    """Whether a note of this namespace may use the span's handle: nobody has it, or it is this value's here."""
+    others = _select(transaction, "handle = ? LIMIT 1", (span.handle,))
+    visible = [encode_namespace(one) for one in lineage(namespace)]
+    shared = by_handles(transaction, visible, [span.handle]).get(span.handle) if others else None
+    return not others or (shared is not None and shared.value == span.value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from heedful.backends.protocol import Transaction
@@ -25,6 +25,7 @@ from heedful.formats.transfer.syncing import Standing, Sync
 from heedful.notes import index, lifecycle, permissions, remember
 from heedful.notes.browse import present
 from heedful.notes.remember import Prepared
+from heedful.notes.spread import Spread
 from heedful.rules import hold
 
 Progress = Callable[[int, int], None]
@@ -77,6 +78,7 @@ class _Import:
     links: Spool[tuple[Namespace, Draft]]
     """A note may name one that comes later in the file, so links are made last."""
     restorer: Restorer
+    spread: Spread = field(default_factory=Spread)
 
     def prepare(self, batch: Sequence[Staged]) -> list[Work]:
         """The slow work, for those records that the store lacks."""
@@ -110,6 +112,7 @@ class _Import:
                     self._put(scope, changes, one, work, edits)
         if self.tally.namespaces:
             index.claim_embedder(self.scope.parts, transaction)
+        self.spread.finish(self.scope, transaction)
         for namespace, draft in self.links:
             self._link(self._in(namespace), transaction, draft)
         for claim in self.sync.missing(transaction):
@@ -163,7 +166,9 @@ class _Import:
             return
         gated = work if isinstance(work, list) else restoring.prepare(scope, [note])[0]
         try:
-            self._count(scope, changes.transaction, "stored", self.restorer.note(scope, changes, note, gated))
+            self._count(
+                scope, changes.transaction, "stored", self.restorer.note(scope, changes, self.spread, note, gated)
+            )
         except RefusedError:
             self.tally.skip(_REJECTED)
 
@@ -182,7 +187,7 @@ class _Import:
         prepared = work if isinstance(work, Prepared) else remember.prepare(scope, [row.draft])[0]
         unlinked = replace(prepared.scan, draft=replace(row.draft, supersedes=(), contradicts=()))
         try:
-            written = remember.write(scope, changes, replace(prepared, scan=unlinked), scope.now())
+            written = remember.write(scope, changes, self.spread, replace(prepared, scan=unlinked), scope.now())
         except RefusedError:
             self.tally.skip(_REJECTED)
             return

@@ -23,14 +23,19 @@ from heedful.frames import reconcile
 from heedful.models import judge
 from heedful.notes import admit, index
 from heedful.notes.admit import Admitted, Scan
-from heedful.notes.remember import indexable_of, revision_of
+from heedful.notes.decide import revision_of
+from heedful.notes.index import Indexable
+from heedful.notes.readmit import outgrown
+from heedful.notes.remember import occasion_of
 from heedful.notes.scan import scan_drafts
+from heedful.notes.spread import Spread
 from heedful.rules.triggers import save as save_trigger
+from heedful.secrets.known import Known
 
 _OTHER_WORDS = "other words"
 """No digest, so a trigger that was accepted for it is unconfirmed."""
 
-Gated = list[tuple[Scan, Entry]]
+Gated = list[tuple[Scan, Indexable, Entry]]
 """The slow work for each version of a note."""
 
 
@@ -38,13 +43,13 @@ def prepare(scope: Scope, archived: Sequence[ArchivedNote]) -> list[Gated]:
     versions = [(note, version) for note in archived for version in note.versions]
     fresh = judge.add_findings(scope, scan_drafts(scope.detection(), [version.draft for _, version in versions]))
     scans = [_with_exported(scan, *pair) for scan, pair in zip(fresh, versions, strict=True)]
-    sources = []
-    for scan, (note, version) in zip(scans, versions, strict=True):
-        admitted = _admit(scope, scan, note, version)
-        sources.append(
-            indexable_of(scope, replace(admitted, labels=admitted.labels | (version.correction.labels or {})))
-        )
-    gated = iter(zip(scans, index.entries(scope.parts, sources), strict=True))
+    with scope.parts.backend.read() as transaction:
+        known = Spread().known(scope, transaction)
+    sources = [
+        _indexable(scope, _admit(scope, scan, note, version, known), version)
+        for scan, (note, version) in zip(scans, versions, strict=True)
+    ]
+    gated = iter(zip(scans, sources, index.entries(scope.parts, sources), strict=True))
     return [[next(gated) for _ in note.versions] for note in archived]
 
 
@@ -62,9 +67,13 @@ def _with_exported(scan: Scan, note: ArchivedNote, version: Version) -> Scan:
     return Scan(scan.draft, tuple(dict.fromkeys([*version.detected, *fresh])), in_fields)
 
 
-def _admit(scope: Scope, scan: Scan, note: ArchivedNote, version: Version) -> Admitted:
+def _admit(scope: Scope, scan: Scan, note: ArchivedNote, version: Version, known: Known) -> Admitted:
     earlier = [span for span in note.spans if span.handle in version.handles]
-    return admit.admit(scan, scope.namespace, note.id, earlier, version.correction)
+    return admit.admit(scan, scope.namespace, note.id, earlier, version.correction, known)
+
+
+def _indexable(scope: Scope, admitted: Admitted, version: Version) -> Indexable:
+    return index.of_admitted(scope.parts, admitted, admitted.labels | (version.correction.labels or {}))
 
 
 def obstacle(scope: Scope, transaction: Transaction, note: ArchivedNote) -> str | None:
@@ -84,20 +93,27 @@ class Restorer:
     renamed: dict[str, str] = field(default_factory=dict)
     """Handles that another namespace of this store already has, and what they became."""
 
-    def note(self, scope: Scope, changes: Changes, note: ArchivedNote, gated: Gated) -> Revision:
-        note = self._with_free_handles(changes.transaction, note)
+    def note(self, scope: Scope, changes: Changes, spread: Spread, note: ArchivedNote, gated: Gated) -> Revision:
+        note, known = (
+            self._with_free_handles(scope, changes.transaction, note),
+            spread.known(scope, changes.transaction),
+        )
         admissions = [
-            _admit(scope, scan, note, version) for version, (scan, _) in zip(note.versions, gated, strict=True)
+            _admit(scope, scan, note, version, known) for version, (scan, *_) in zip(note.versions, gated, strict=True)
         ]
         # All are made before any is stored, since the gate may refuse one.
         planned = [_revision(scope, note.id, *pair) for pair in zip(note.versions, admissions, strict=True)]
         stored: list[Revision] = []
-        for revision, (_, entry) in zip(planned, gated, strict=True):
+        for revision, version, admitted, (_, made_from, entry) in zip(
+            planned, note.versions, admissions, gated, strict=True
+        ):
             stored.append(changes.add(replace(revision, ordinal=stored[0].ordinal if stored else 0), entry))
+            if (wanted := _indexable(scope, admitted, version)) != made_from:
+                spread.index_later(stored[-1], wanted, made_from, entry)
         # A rescan leaves handles that no text shows any more, and they still work.
-        shown = {handle for version in note.versions for handle in version.handles}
-        kept = [replace(span, namespace=scope.namespace) for span in note.spans if span.handle not in shown]
-        changes.add_spans([*kept, *(span for admitted in admissions for span in admitted.spans)])
+        shown = [span for admitted in admissions for span in admitted.spans]
+        changes.add_spans([*outgrown(note.spans, shown), *shown])
+        spread.learn(scope, changes.transaction, shown)
         for step in note.history:
             event = StoredEvent(
                 note.id, stored[step.version].key, step.kind, step.source, step.at, step.written_at, step.by
@@ -110,8 +126,10 @@ class Restorer:
             self.tally.notice("The file holds an operator's corrections, which were kept. --source user drops them.")
         return stored[-1]
 
-    def _with_free_handles(self, transaction: Transaction, note: ArchivedNote) -> ArchivedNote:
-        taken = {s.handle: new_handle(s.kinds[0]) for s in note.spans if spans.exists(transaction, s.handle)}
+    def _with_free_handles(self, scope: Scope, transaction: Transaction, note: ArchivedNote) -> ArchivedNote:
+        taken = {
+            s.handle: new_handle(s.kinds[0]) for s in note.spans if not spans.is_free(transaction, s, scope.namespace)
+        }
         self.renamed |= taken
         own: list[Span] = [replace(span, handle=taken.get(span.handle, span.handle)) for span in note.spans]
         versions = (replace(one, handles=tuple(taken.get(h, h) for h in one.handles)) for one in note.versions)
@@ -196,7 +214,7 @@ def _has_words(scope: Scope, rule: Revision, words: str) -> bool:
 def _revision(scope: Scope, note_id: str, version: Version, admitted: Admitted) -> Revision:
     digest = scope.parts.digest(version.draft.text)
     gated = revision_of(
-        scope, version.draft, admitted, note_id, digest, version.correction, version.at, version.written_at
+        occasion_of(scope, version.written_at), version.draft, admitted, note_id, digest, version.correction, version.at
     )
     return replace(
         gated,

@@ -14,7 +14,7 @@ from heedful.core.notes import Revision
 from heedful.core.scope import Scope
 from heedful.formats.transfer.spool import Spool
 from heedful.formats.transfer.staging import Row, qualified
-from heedful.notes.remember import written_form
+from heedful.notes.readmit import written_form
 
 MOST_EDITS = 500
 """Beyond so many new rows or missing ones, the rest are added and retracted, and not matched up as edits."""
