@@ -182,3 +182,22 @@ def test_the_commands(cli, token):
     for wrong in (["grant"], ["approve", "nothing"], ["approve", "--deny"], ["authorize", "pay", f"{{{token}"]):
         refused = cli(*wrong)
         assert refused.status == 2 and token not in refused.err
+
+
+def test_forget_drops_only_the_requests_that_would_keep_the_note_and_says_so(store, token):
+    child = store.namespace(("default", "child"))
+    early = store.authorize("deploy", {"note": "the usual", "ref": "quillwort"}).request_id
+    note = store.remember("The Leeds depot sends its invoice on Wednesday, under the name quillwort", id="depot")
+    (handle,) = store.relabel(note.id, mark="credential", span="quillwort").handles
+    kept = [
+        one.authorize("send_email", {"body": body}).request_id
+        for one, body in ((store, "Is the invoice ready for Wednesday?"), (child, "Lunch at the depot in Leeds"))
+    ]
+    holding = store.authorize("deploy", {"key": handle}).request_id
+    quoting = child.authorize("send_email", {"body": "FYI the depot sends its invoice soon"}).request_id
+    store.forget(note.id)
+    assert [request.id for request in store.pending() + child.pending()] == kept
+    dropped = [{e.subject: e.detail["because"] for e in one.log(event="withdraw")} for one in (store, child)]
+    assert dropped == [{early: "holds_secret", holding: "cites"}, {quoting: "quotes"}]
+    store.forget(everything=True)
+    assert [request.id for request in child.pending()] == kept[1:]

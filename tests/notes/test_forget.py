@@ -64,3 +64,39 @@ def test_a_process_that_was_already_open_follows_writes_and_forgets(store, url):
     assert ask() == []
     ours.send(None)
     other.join()
+
+
+def _forget_with_little_room(path, pipe):
+    import resource
+    import signal
+
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    with heedful.open(path) as store:
+        # Room for the deletion in the log, and none for rebuilding the file.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, resource.RLIM_INFINITY))
+        try:
+            pipe.send(store.forget("boat"))
+        except heedful.StoreError as error:
+            pipe.send(str(error))
+
+
+def test_an_erasure_that_a_full_disk_cut_short_is_finished_by_asking_again(path, token):
+    pytest.importorskip("resource", reason="needs a limit on the size of files")
+    with heedful.open(path) as store:
+        store.remember("Shelves", metadata={"rows": "x" * 150_000})
+        store.remember("Racks", metadata={"rows": "y" * 150_000})
+        store.remember(f"The boat Quillwort has the token {token}", id="boat")
+    ours, theirs = multiprocessing.Pipe()
+    other = multiprocessing.get_context("fork").Process(target=_forget_with_little_room, args=(path, theirs))
+    with heedful.open(path) as store:
+        other.start()
+        assert ours.poll(60)
+        message = ours.recv()
+        other.join()
+        assert "may still be in" in message and "forget the same again" in message and "Nothing was" not in message
+        assert files_holding(path.parent, token)
+        assert store.get("boat") is None
+        assert store.forget("boat") == 1
+        assert files_holding(path.parent, token) == files_holding(path.parent, "Quillwort") == []
+        with pytest.raises(NotFoundError):
+            store.forget("boat")

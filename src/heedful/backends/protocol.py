@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
 if TYPE_CHECKING:
@@ -57,6 +58,14 @@ class Backend(Protocol):
         """Clear deleted rows out of the database's files, as far as it can."""
 
     def close(self) -> None: ...
+
+
+def unscrubbed(cause: StoreError) -> StoreError:
+    """What `scrub` raises. It comes after a change that was committed, so it must not say that nothing was."""
+    return StoreError(
+        "The change is made, and no call shows the old text, but that may still be in the database's files. "
+        + str(cause).replace(" Nothing was changed.", "")
+    )
 
 
 def marks(values: Sequence[object]) -> str:

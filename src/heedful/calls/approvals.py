@@ -1,23 +1,24 @@
 """Requests that wait for a person, and the approvals that they give."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes, requests, spans, trail
 from heedful.calls.decide import quoting
 from heedful.calls.parse.arguments import rewrite_text, rewritten, texts
+from heedful.calls.traces import Kept, Traces
 from heedful.core.actions import Reason
 from heedful.core.calls import Operation, Request, Verdict
 from heedful.core.errors import InputError, NotFoundError
-from heedful.core.handles import HANDLE, random_id, strings_in, unmask
-from heedful.core.notes import Revision, Source
+from heedful.core.handles import HANDLE, random_id, unmask
+from heedful.core.namespaces import Namespace, encode_namespace
+from heedful.core.notes import Source
 from heedful.core.scope import Scope
-from heedful.recall.words import words
 from heedful.secrets import vault
 from heedful.secrets.vault import SpelledSecrets
 
@@ -120,23 +121,34 @@ def _present(scope: Scope, transaction: Transaction, request: Request) -> Reques
     return replace(request, arguments=arguments, operation=rewrite_text(request.operation, mask), reasons=reasons)
 
 
-def withdraw_traces(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> None:
-    """Drop each request that cites a note about to be erased, or that shares a word with it and so may quote it."""
-    if not revisions or not (found := requests.within(transaction, scope.own)):
-        return
-    note_id = revisions[0].id
-    withheld = spans.of_note(transaction, scope.own, note_id)
-    said = [text for one in revisions for text in (HANDLE.sub(" ", one.text), *strings_in(one.metadata))]
-    note_words = set(words(" ".join([*said, *(span.value for span in withheld)])))
-    marks = [mark for span in withheld for mark in (span.handle, span.value)]
-    for request in found:
-        shown = " ".join([*texts(dict(request.arguments)), *request.operation.resources, *request.operation.recipients])
-        cites = any(reason.memory_id == note_id for reason in request.reasons)
-        if cites or any(mark in shown for mark in marks) or note_words.intersection(words(HANDLE.sub(" ", shown))):
-            requests.delete(transaction, request.id)
+def withdraw_traces(scope: Scope, transaction: Transaction, note_ids: Collection[str], source: Source) -> None:
+    """Before these notes are erased: drop each request that cites one, holds its secret or quotes it, and say so."""
+    left = {request.id: (home, Kept(request)) for home, request in requests.within(transaction, scope.own)}
+    erased = {(scope.namespace, note_id) for note_id in note_ids}
 
+    @cache
+    def is_only_here(name: str) -> bool:
+        return notes.holding(transaction, scope.namespace, [name]) <= erased
 
-def withdraw_all(scope: Scope, transaction: Transaction) -> None:
-    """For a namespace about to be erased, whose notes its descendants' requests may quote."""
-    for request in requests.within(transaction, scope.own):
-        requests.delete(transaction, request.id)
+    def why(note_id: str, traces: Traces, home: Namespace, kept: Kept) -> str | None:
+        if any(reason.memory_id == note_id for reason in kept.request.reasons):
+            # A nested namespace may have a note of its own under that id.
+            cited = notes.latest(transaction, replace(scope, namespace=home).visible, note_id)
+            if cited and cited.namespace == scope.namespace:
+                return "cites"
+        if traces.secret_is_in(kept):
+            return "holds_secret"
+        return "quotes" if traces.is_quoted_in(kept) or any(map(is_only_here, traces.names_in(kept))) else None
+
+    for note_id in note_ids if left else ():
+        traces = Traces(
+            notes.revisions(transaction, scope.own, note_id), spans.of_note(transaction, scope.own, note_id)
+        )
+        for request_id, (home, kept) in list(left.items()):
+            if because := why(note_id, traces, home, kept):
+                requests.delete(transaction, request_id)
+                del left[request_id]
+                name, detail = encode_namespace(home), {"erased": note_id, "because": because}
+                trail.record(
+                    transaction, name, scope.now(), "withdraw", subject=request_id, actor=source, detail=detail
+                )

@@ -1,20 +1,25 @@
 """How notes end: superseded, retracted or erased."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, notes, trail, versions
+from heedful.backends.tables import events, meta, notes, trail, versions
 from heedful.backends.tables.changes import Changes, changing
 from heedful.backends.tables.events import StoredEvent
 from heedful.calls import approvals
-from heedful.core.errors import NotFoundError, RefusedError
+from heedful.core.errors import NotFoundError, RefusedError, StoreError
+from heedful.core.handles import random_id
 from heedful.core.notes import Ending, EventKind, Note, Revision, Source, Status
 from heedful.core.scope import Scope
 from heedful.notes import permissions
 from heedful.notes.admit import KNOWN
 from heedful.notes.browse import present_all
+
+_ERASING = "erasing"
+"""In `meta` from when rows are deleted until the files are cleared of them."""
 
 
 def own_note(scope: Scope, transaction: Transaction, note_id: str) -> Revision:
@@ -98,22 +103,42 @@ def retract(
 
 def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
     with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
-        for note_id in note_ids:
+        present = [note_id for note_id in note_ids if not _is_half_erased(scope, transaction, note_id)]
+        for note_id in present:
             permissions.check_may_change(own_note(scope, transaction, note_id), source, "forget")
-            revisions = notes.revisions(transaction, scope.own, note_id)
-            approvals.withdraw_traces(scope, transaction, revisions)
-            changes.erase(revisions)
+        approvals.withdraw_traces(scope, transaction, present, source)
+        for note_id in dict.fromkeys(present):
+            changes.erase(notes.revisions(transaction, scope.own, note_id))
             trail.record(transaction, scope.own, scope.now(), "forgotten", subject=note_id, actor=source)
-    scope.parts.backend.scrub()
+        meta.put(transaction, _ERASING, mark := random_id())
+    _finish_erasing(scope, mark)
     return len(note_ids)
 
 
 def forget_namespace(scope: Scope, source: Source) -> int:
     permissions.check_may_erase_namespace(source)
     with scope.parts.backend.write() as transaction:
-        erased = notes.count(transaction, scope.own)
-        approvals.withdraw_all(scope, transaction)
+        erased = notes.ids(transaction, scope.own)
+        approvals.withdraw_traces(scope, transaction, erased, source)
         versions.erase_namespace(transaction, scope.own)
-        trail.record(transaction, scope.own, scope.now(), "forgotten", actor=source, detail={"notes": erased})
-    scope.parts.backend.scrub()
-    return erased
+        trail.record(transaction, scope.own, scope.now(), "forgotten", actor=source, detail={"notes": len(erased)})
+        meta.put(transaction, _ERASING, mark := random_id())
+    _finish_erasing(scope, mark)
+    return len(erased)
+
+
+def _is_half_erased(scope: Scope, transaction: Transaction, note_id: str) -> bool:
+    """Its rows are gone, but a full disk or a crash kept the files from being cleared."""
+    if not meta.get(transaction, _ERASING) or notes.latest(transaction, [scope.own], note_id):
+        return False
+    return bool(trail.latest(transaction, scope.own, {"event": "forgotten", "subject": note_id}, None, 2**62, 1))
+
+
+def _finish_erasing(scope: Scope, mark: str) -> None:
+    try:
+        scope.parts.backend.scrub()
+    except StoreError as error:
+        raise StoreError(f"{error} Then forget the same again, which finishes the erasure.") from error
+    # If the mark stays, the only harm is that an id can be forgotten twice.
+    with suppress(StoreError), scope.parts.backend.write(durable=False) as transaction:
+        meta.clear(transaction, _ERASING, mark)

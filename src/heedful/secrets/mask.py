@@ -1,6 +1,7 @@
 """Turns findings into handles: in a text, and in any key, string or number of labels and metadata."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -79,12 +80,14 @@ class KnownValues:
     def __init__(self, values: Iterable[str]) -> None:
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         self._values: set[str] = set()
+        self._sorted: tuple[list[str], int] | None = None
         for value in values:
             self.add(value)
 
     def add(self, value: str) -> None:
         if len(value) >= _SHORTEST_REPEAT:
             self._values.add(value)
+            self._sorted = None
             self._lengths[value[:_SHORTEST_REPEAT]].add(len(value))
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
@@ -93,6 +96,18 @@ class KnownValues:
                 end = start + length
                 if end <= len(text) and text[start:end] in self._values and not _is_chance(text, start, end):
                     yield start, end
+
+    def unfinished(self, text: str) -> int:
+        """Where a value may have begun that the text ends before. The text's length if none has."""
+        self._sorted = self._sorted or (sorted(self._values), max(map(len, self._values), default=0))
+        values, longest = self._sorted
+        for start in range(max(len(text) - longest, 0), len(text)):
+            head = text[start : start + _SHORTEST_REPEAT]
+            if len(head) < _SHORTEST_REPEAT or head in self._lengths:
+                after = bisect_right(values, tail := text[start:])
+                if after < len(values) and values[after].startswith(tail):
+                    return start
+        return len(text)
 
 
 def _is_chance(text: str, start: int, end: int) -> bool:

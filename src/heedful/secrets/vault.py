@@ -82,6 +82,9 @@ class Recogniser:
     def find(self, text: str) -> list[tuple[int, int, Span]]:
         return [(start, end, self._spans[text[start:end]]) for start, end in self._known.find(text)]
 
+    def unfinished(self, text: str) -> int:
+        return self._known.unfinished(text)
+
 
 def _current(transaction: Transaction, namespace: str) -> Iterable[Span]:
     stored = spans.of_namespace(transaction, namespace)
@@ -110,14 +113,26 @@ class Secrets:
         found = [place for recogniser in self._recognisers for place in recogniser.find(text)]
         return sorted(found, key=lambda place: (place[0], -place[1]))
 
+    def withheld(self, text: str, clearance: frozenset[str]) -> list[tuple[int, int, Span]]:
+        """The places to mask for this clearance. They do not overlap."""
+        places: list[tuple[int, int, Span]] = []
+        for start, end, span in self.find(text):
+            done = places[-1][1] if places else 0
+            if end > done and not span.cleared_by(clearance):
+                places.append((max(start, done), end, span))
+        return places
+
+    def unfinished(self, text: str) -> int:
+        """Where a span may have begun that the text ends before. The text's length if none has."""
+        return min((recogniser.unfinished(text) for recogniser in self._recognisers), default=len(text))
+
     def mask(self, text: str, clearance: frozenset[str] = frozenset()) -> str:
         """The text with each stored span that the clearance does not cover replaced by its handle."""
         parts: list[str] = []
         done = 0
-        for start, end, span in self.find(text):
-            if end > done and not span.cleared_by(clearance):
-                parts += text[done:start], span.handle
-                done = end
+        for start, end, span in self.withheld(text, clearance):
+            parts += text[done:start], span.handle
+            done = end
         return "".join([*parts, text[done:]])
 
 

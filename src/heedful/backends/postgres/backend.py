@@ -19,7 +19,7 @@ from heedful.backends.postgres import failures, layout
 from heedful.backends.postgres.address import Address, malformed
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
-from heedful.backends.protocol import PAGE, Row, Transaction
+from heedful.backends.protocol import PAGE, Row, Transaction, unscrubbed
 from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
@@ -83,7 +83,7 @@ class PostgresBackend:
             with self._explaining(), self._pool.connection(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {tables}"):
                 pass
         except StoreError as error:
-            raise StoreError(f"The notes are erased, but their tables were not vacuumed: {error}") from None
+            raise unscrubbed(error) from None
 
     def close(self) -> None:
         self._pool.close()

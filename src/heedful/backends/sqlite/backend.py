@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heedful.backends import migrations, schema
-from heedful.backends.protocol import PAGE, Row, Snapshot, Transaction
+from heedful.backends.protocol import PAGE, Row, Snapshot, Transaction, unscrubbed
 from heedful.core.errors import InputError, StoreError
 from heedful.core.search import Hit, Probe
 
@@ -120,9 +120,7 @@ class SqliteBackend:
                 self.execute("VACUUM")
                 self._wait_for("PRAGMA wal_checkpoint(TRUNCATE)")
         except StoreError as error:
-            raise StoreError(
-                f"The notes are erased, but traces may stay in the store's files until the next forget: {error}"
-            ) from error
+            raise unscrubbed(error) from error
 
     def close(self) -> None:
         with self._lock:

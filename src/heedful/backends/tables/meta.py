@@ -13,3 +13,8 @@ def put(transaction: Transaction, name: str, value: str) -> None:
         "INSERT INTO meta (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         (name, value),
     )
+
+
+def clear(transaction: Transaction, name: str, value: str) -> None:
+    """Remove it, unless another writer has put another value there since."""
+    transaction.execute("DELETE FROM meta WHERE name = ? AND value = ?", (name, value))

@@ -7,6 +7,7 @@ from heedful.backends.protocol import Row, Transaction
 from heedful.core.actions import Reason
 from heedful.core.calls import ActionType, Operation, Request, Verdict
 from heedful.core.checks import from_micros, to_micros
+from heedful.core.namespaces import Namespace, decode_namespace
 
 _COLUMNS = "id, status, created_at, expires_at, body"
 _BODY = ("kind", "verdict", "tool", "agent", "arguments", "operation", "reasons")
@@ -43,11 +44,11 @@ def pending(transaction: Transaction, namespace: str, now: datetime) -> list[Req
     return _select(transaction, namespace, now, "status = ?", "pending")
 
 
-def within(transaction: Transaction, namespace: str) -> list[Request]:
-    """Every request of a namespace and of its descendants, expired or not."""
+def within(transaction: Transaction, namespace: str) -> list[tuple[Namespace, Request]]:
+    """Every request of a namespace and of its descendants, expired or not, after its own namespace."""
     stem = namespace.removesuffix("]") + ","
-    sql = f"SELECT {_COLUMNS} FROM requests WHERE namespace = ? OR substr(namespace, 1, {len(stem)}) = ?"
-    return [_decode(row) for row in transaction.execute(sql, (namespace, stem))]
+    sql = f"SELECT namespace, {_COLUMNS} FROM requests WHERE namespace = ? OR substr(namespace, 1, {len(stem)}) = ?"
+    return [(decode_namespace(row[0]), _decode(row[1:])) for row in transaction.execute(sql, (namespace, stem))]
 
 
 def add(transaction: Transaction, namespace: str, fingerprint: str, request: Request) -> None:
