@@ -1,7 +1,8 @@
 """Pooled connections.
 
-psycopg_pool connects in background threads, which do not survive a fork, and turns a wrong password or a stopped
-server into a timeout. Here the caller connects, so it hears the cause at once, and the next call tries afresh.
+psycopg_pool connects in background threads, so it turns a refused login or a stopped server into a timeout with no
+cause, and after a fork it hands the child its parent's connection. Here the caller connects, so it hears the cause at
+once, and the next call tries afresh.
 """
 
 import os
