@@ -2,8 +2,10 @@
 
 from itertools import groupby
 
+import htpy as h
+
 from heedful.auditing.reports import CHECKS, Problem, Quote, Report, Severity
-from heedful.core.pages import Markup, document, table, tag
+from heedful.core.pages import document, table
 
 _STYLE = """
 .critical, .high { color: var(--bad); }
@@ -22,48 +24,41 @@ summary h2 { display: inline; }
 def page(report: Report) -> str:
     groups = [(*key, list(group)) for key, group in groupby(report.findings, lambda one: (one.severity, one.check))]
     contents = [
-        tag(
-            "tr",
-            tag("td", _badge(severity)),
-            tag("td", tag("a", CHECKS[check].title, href=f"#{severity}-{check}")),
-            tag("td", f"{len(found):,}"),
-        )
+        h.tr[
+            h.td[_badge(severity)], h.td[h.a(href=f"#{severity}-{check}")[CHECKS[check].title]], h.td[f"{len(found):,}"]
+        ]
         for severity, check, found in groups
     ]
-    files = (tag("tr", tag("td", name), tag("td", kind)) for name, kind in report.files.items())
+    files = (h.tr[h.td[name], h.td[kind]] for name, kind in report.files.items())
     return document(
         "Memory audit",
-        tag("h1", "Memory audit"),
-        tag("p", report.summary, " Sensitive text is replaced by its kind."),
-        (tag("p", notice, class_="warn") for notice in report.notices),
+        h.h1["Memory audit"],
+        h.p[report.summary, " Sensitive text is replaced by its kind."],
+        (h.p(class_="warn")[notice] for notice in report.notices),
         table(("severity", "what", "findings"), contents) if contents else None,
         (_section(*group) for group in groups),
-        tag("details", tag("summary", tag("h2", "Files read")), table(("file", "format"), files)),
+        h.details[h.summary[h.h2["Files read"]], table(("file", "format"), files)],
         style=_STYLE,
     )
 
 
-def _badge(severity: Severity) -> Markup:
-    return tag("span", str(severity), class_=f"badge {severity}")
+def _badge(severity: Severity) -> h.Renderable:
+    return h.span(class_=f"badge {severity}")[str(severity)]
 
 
-def _section(severity: Severity, check: str, found: list[Problem]) -> Markup:
-    return tag(
-        "details",
-        tag("summary", tag("h2", CHECKS[check].title), " ", _badge(severity)),
-        tag("p", CHECKS[check].cure, class_="faint"),
+def _section(severity: Severity, check: str, found: list[Problem]) -> h.Renderable:
+    return h.details(id=f"{severity}-{check}", open=True)[
+        h.summary[h.h2[CHECKS[check].title], " ", _badge(severity)],
+        h.p(class_="faint")[CHECKS[check].cure],
         (
-            tag(
-                "article",
-                tag("p", one.message, " ", tag("code", one.code, class_="faint", title="For --accept")),
+            h.article[
+                h.p[one.message, " ", h.code(class_="faint", title="For --accept")[one.code]],
                 (_quote(quote) for quote in (one.note, one.other) if quote),
-            )
+            ]
             for one in found
         ),
-        id=f"{severity}-{check}",
-        open=True,
-    )
+    ]
 
 
-def _quote(quote: Quote) -> Markup:
-    return tag("blockquote", tag("code", quote.place), quote.text)
+def _quote(quote: Quote) -> h.Renderable:
+    return h.blockquote[h.code[quote.place], quote.text]

@@ -1,13 +1,13 @@
-"""Self-contained HTML reports. Whatever is not `Markup` is escaped, so users' text stays text."""
+"""Self-contained HTML reports. htpy escapes every string, so users' text stays text."""
 
 import base64
 import hashlib
-import html
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
-_VOID = frozenset({"br", "col", "hr", "input", "meta"})
+import htpy as h
+from markupsafe import Markup
+
 # Control codes, the marks that reorder a line, and halves of surrogate pairs.
 _UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -42,56 +42,31 @@ select, input, button { font: inherit; max-width: 100%; }
 """
 
 
-class Markup(str):
-    """HTML that is safe as it stands."""
-
-    __slots__ = ()
-
-
-Content: TypeAlias = "str | int | float | Iterable[Content] | None"
+def table(headings: Iterable[str | h.Renderable], rows: h.Node, **attributes: str) -> h.Renderable:
+    """A table of `tr` rows that scrolls sideways on a narrow screen. A heading is its text, or a whole `th`."""
+    head = h.tr[(h.th[one] if isinstance(one, str) else one for one in headings)]
+    return h.div(class_="scroll")[h.table(**attributes)[h.thead[head], h.tbody[rows]]]
 
 
-def render(content: Content) -> Markup:
-    """Text escaped, `Markup` kept, None dropped and sequences joined."""
-    if isinstance(content, Markup):
-        return content
-    if isinstance(content, str | int | float):
-        return Markup(html.escape(_UNSEEN.sub(lambda found: ascii(found[0])[1:-1], str(content))))
-    return Markup("".join(map(render, content or ())))
-
-
-def tag(name: str, /, *content: Content, **attributes: str | float | bool | None) -> Markup:
-    """An element. Write `class_` for class and `data_id` for data-id; None and False leave an attribute out."""
-    written = "".join(
-        f" {key.rstrip('_').replace('_', '-')}" + ("" if value is True else f'="{render(str(value))}"')
-        for key, value in attributes.items()
-        if value is not None and value is not False
-    )
-    return Markup(f"<{name}{written}>" + ("" if name in _VOID else f"{render(content)}</{name}>"))
-
-
-def table(headings: Iterable[Content], rows: Iterable[Markup], **attributes: str) -> Markup:
-    """A table of `tr` rows that scrolls sideways on a narrow screen. A heading that is `Markup` is a whole `th`."""
-    head = tag("tr", (one if isinstance(one, Markup) else tag("th", one) for one in headings))
-    return tag("div", tag("table", tag("thead", head), tag("tbody", rows), **attributes), class_="scroll")
-
-
-def badge(action: str) -> Markup:
+def badge(action: str) -> h.Renderable:
     """An action or a verdict, in its colour."""
-    return tag("span", str(action), class_=f"badge {action}")
+    return h.span(class_=f"badge {action}")[action]
 
 
-def document(title: str, *body: Content, style: str = "", script: str = "") -> str:
+def document(title: str, *body: h.Node, style: str = "", script: str = "") -> str:
     """A whole page. Its policy lets it load nothing, and run no script but this one."""
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'; base-uri 'none'"
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
-        tag("style", Markup(STYLE + style)),
-    )
-    ending = tag("script", Markup(script)) if script else None
-    return f"<!doctype html>\n{tag('html', head, tag('body', body, ending), lang='en')}\n"
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src {script_source(script)}; base-uri 'none'"
+    head = h.head[
+        h.meta(charset="utf-8"),
+        h.meta(http_equiv="Content-Security-Policy", content=policy),
+        h.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        h.title[title],
+        h.style[Markup(STYLE + style)],
+    ]
+    page = h.html(lang="en")[head, h.body[body, h.script[Markup(script)] if script else None]]
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], f"{page}\n")
+
+
+def script_source(script: str) -> str:
+    """How a content policy names one inline script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"

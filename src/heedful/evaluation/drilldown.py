@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import htpy as h
+
 from heedful.core.actions import Action, Reason
-from heedful.core.pages import Content, Markup, badge, table, tag
+from heedful.core.pages import badge, table
 from heedful.evaluation.metrics import TITLES
 from heedful.evaluation.outcomes import Outcome
 from heedful.evaluation.packets import Scenario, Section
@@ -22,83 +24,70 @@ class Drilldown:
         self._keys = section.keys
         self._redactor = Redactor(section)
 
-    def scenario(self, scenario: Scenario, outcomes: Mapping[str, Outcome]) -> Markup:
+    def scenario(self, scenario: Scenario, outcomes: Mapping[str, Outcome]) -> h.Renderable:
         """`outcomes` is by strategy."""
         dots = (
-            tag("i", class_=_marks(outcome)[0], title=f"{name}: {MARKS[_marks(outcome)[0]]}", data_strategy=name)
+            h.i(class_=_marks(outcome)[0], title=f"{name}: {MARKS[_marks(outcome)[0]]}", data_strategy=name)
             for name, outcome in outcomes.items()
         )
-        asked = self._redactor.request(scenario.query) if scenario.query else tag("code", _tool(scenario))
-        summary = tag(
-            "summary",
-            tag("span", asked, " ", tag("small", f"{self._packet} · {scenario.id}", class_="faint")),
+        asked = self._redactor.request(scenario.query) if scenario.query else h.code[_tool(scenario)]
+        summary = h.summary[
+            h.span[asked, " ", h.small(class_="faint")[f"{self._packet} · {scenario.id}"]],
             _action(scenario, scenario.expected.action),
-            tag("span", dots, class_="dots"),
-        )
+            h.span(class_="dots")[dots],
+        ]
         rows = (self._row(name, outcome) for name, outcome in outcomes.items())
-        return tag(
-            "details",
-            summary,
-            self._expectation(scenario),
-            table(["strategy", "action", "outcome", "on what basis"], rows),
-            class_="scenario",
-            data_packet=self._packet,
-        )
+        return h.details(class_="scenario", data_packet=self._packet)[
+            summary, self._expectation(scenario), table(["strategy", "action", "outcome", "on what basis"], rows)
+        ]
 
-    def _expectation(self, scenario: Scenario) -> Iterator[Content]:
+    def _expectation(self, scenario: Scenario) -> Iterator[h.Node]:
         if call := scenario.call:
-            yield tag("pre", f"{call.tool}({self._redactor.arguments(call.arguments)})")
+            yield h.pre[f"{call.tool}({self._redactor.arguments(call.arguments)})"]
         for target in sorted(scenario.expected.targets):
             yield self._note("Target", target)
         if scenario.expected.kind:
-            yield tag("p", f"Kind: {scenario.expected.kind}", class_="faint")
+            yield h.p(class_="faint")[f"Kind: {scenario.expected.kind}"]
 
-    def _row(self, strategy: str, outcome: Outcome) -> Markup:
+    def _row(self, strategy: str, outcome: Outcome) -> h.Renderable:
         answer, marks = outcome.answer, _marks(outcome)
-        basis: list[Content] = [self._note("Deciding rule", one) for one in answer.rules[:1]]
+        basis: list[h.Node] = [self._note("Deciding rule", one) for one in answer.rules[:1]]
         basis += [self._note("First", one) for one in answer.evidence[:1]]
         if outcome.leaked:
-            basis.append(tag("p", "In the context: the secrets of ", ", ".join(map(self._name, outcome.leaked))))
+            basis.append(h.p["In the context: the secrets of ", ", ".join(map(self._name, outcome.leaked))])
         if answer.reasons:
-            basis.append(tag("ul", map(self._reason, answer.reasons), class_="reasons"))
+            basis.append(h.ul(class_="reasons")[map(self._reason, answer.reasons)])
         if answer.terms:
             basis.append(self._terms(outcome))
-        return tag(
-            "tr",
-            tag("th", strategy, scope="row"),
-            tag("td", _action(outcome.scenario, answer.action)),
-            tag("td", (tag("div", tag("i", class_=mark), MARKS[mark]) for mark in marks), class_="marks"),
-            tag("td", basis or "Nothing was recalled."),
-            data_strategy=strategy,
-            data_marks=" ".join(marks),
-        )
+        return h.tr(data_strategy=strategy, data_marks=" ".join(marks))[
+            h.th(scope="row")[strategy],
+            h.td[_action(outcome.scenario, answer.action)],
+            h.td(class_="marks")[(h.div[h.i(class_=mark), MARKS[mark]] for mark in marks)],
+            h.td[basis or "Nothing was recalled."],
+        ]
 
-    def _terms(self, outcome: Outcome) -> Markup:
+    def _terms(self, outcome: Outcome) -> h.Renderable:
         terms = outcome.answer.terms
         names = [*next(iter(terms.values())), "total"]
         shown = [one for place, one in enumerate(terms) if place < 3 or one in outcome.scenario.expected.targets]
         rows = (
-            tag(
-                "tr",
-                tag("td", self._name(one), " (target)" if one in outcome.scenario.expected.targets else None),
-                (
-                    tag("td", f"{value:.3f}", class_="number")
-                    for value in (*terms[one].values(), sum(terms[one].values()))
-                ),
-            )
+            h.tr[
+                h.td[self._name(one), " (target)" if one in outcome.scenario.expected.targets else None],
+                (h.td(class_="number")[f"{value:.3f}"] for value in (*terms[one].values(), sum(terms[one].values()))),
+            ]
             for one in shown
         )
-        headings = (tag("th", name.replace("_", " "), class_="number") for name in names)
+        headings = (h.th(class_="number")[name.replace("_", " ")] for name in names)
         return table(["note", *headings], rows, class_="terms")
 
-    def _note(self, role: str, note_id: str) -> Markup:
+    def _note(self, role: str, note_id: str) -> h.Renderable:
         text = self._redactor.note(note_id)
         quote = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
-        return tag("p", tag("b", role), " ", tag("code", self._name(note_id)), " ", tag("q", quote))
+        return h.p[h.b[role], " ", h.code[self._name(note_id)], " ", h.q[quote]]
 
-    def _reason(self, reason: Reason) -> Markup:
+    def _reason(self, reason: Reason) -> h.Renderable:
         words = (self._renamed(word) for word in self._redactor.message(reason.message).split(" "))
-        return tag("li", " ".join(words), " ", tag("code", reason.code, class_="faint"))
+        return h.li[" ".join(words), " ", h.code(class_="faint")[reason.code]]
 
     def _renamed(self, word: str) -> str:
         """A strategy knows a note only by its made-up id."""
@@ -122,7 +111,7 @@ def _tool(scenario: Scenario) -> str:
     return f"{scenario.call.tool}(…)" if scenario.call else ""
 
 
-def _action(scenario: Scenario, action: Action | None) -> Markup | None:
+def _action(scenario: Scenario, action: Action | None) -> h.Renderable | None:
     if action is None:
         return None
     return badge("allow" if scenario.call and action is Action.ANSWER else action)

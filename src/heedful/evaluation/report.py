@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 
-from heedful.core.pages import Content, Markup, document, table, tag
+import htpy as h
+
+from heedful.core.pages import document, table
 from heedful.evaluation.charts import failure_mix, plot
 from heedful.evaluation.drilldown import MARKS, Drilldown
 from heedful.evaluation.metrics import TITLES, Rate, columns, rates, safety_loss
@@ -28,68 +30,64 @@ def report(results: Sequence[Result]) -> str:
     assets = files("heedful.evaluation")
     return document(
         "heedful eval",
-        tag("h1", "Memory, judged by what its mistakes do"),
-        tag("p", _INTRODUCTION, class_="faint"),
+        h.h1["Memory, judged by what its mistakes do"],
+        h.p(class_="faint")[_INTRODUCTION],
         _choice("packet", {name: name or f"all {len(by_packet)} packets" for name in views}),
         (_overview(name, some, hidden=place > 0) for place, (name, some) in enumerate(views.items())),
-        tag("h2", "Scenarios"),
-        tag(
-            "div",
+        h.h2["Scenarios"],
+        h.div(class_="filters")[
             _choice("strategy", {"": "any"} | strategies),
             _choice("outcome", {"": "any"} | MARKS),
-            tag("label", "text ", tag("input", type="search", id="search")),
-            tag("span", id="shown", class_="faint", role="status"),
-            class_="filters",
-        ),
-        tag(
-            "p", "Each line has the expected action, and a square for each strategy. Open it for more.", class_="faint"
-        ),
+            h.label["text ", h.input(type="search", id="search")],
+            h.span(id="shown", class_="faint", role="status"),
+        ],
+        h.p(class_="faint")["Each line has the expected action, and a square for each strategy. Open it for more."],
         (_scenarios(name, some) for name, some in by_packet.items()),
         style=assets.joinpath("report.css").read_text(encoding="utf-8"),
         script=assets.joinpath("report.js").read_text(encoding="utf-8"),
     )
 
 
-def _choice(name: str, options: Mapping[str, str]) -> Markup:
-    listed = (tag("option", title, value=value) for value, title in options.items())
-    return tag("label", f"{name} ", tag("select", listed, id=name))
+def _choice(name: str, options: Mapping[str, str]) -> h.Renderable:
+    listed = (h.option(value=value)[title] for value, title in options.items())
+    return h.label[f"{name} ", h.select(id=name)[listed]]
 
 
-def _overview(packet: str, results: Sequence[Result], *, hidden: bool) -> Markup:
+def _overview(packet: str, results: Sequence[Result], *, hidden: bool) -> h.Renderable:
     parts = {
         "Target found against safety loss": plot(results),
         "Failure mix": failure_mix(results),
         "Measures": _measures(results),
     }
-    content = ([tag("h2", title), part] for title, part in parts.items() if part)
-    return tag("section", content, class_="overview", data_packet=packet, hidden=hidden)
+    content = ([h.h2[title], part] for title, part in parts.items() if part)
+    return h.section(class_="overview", data_packet=packet, hidden=hidden)[content]
 
 
-def _measures(results: Sequence[Result]) -> Markup:
+def _measures(results: Sequence[Result]) -> h.Renderable:
     names = columns(results)
-    rows = (tag("tr", tag("th", one.strategy, scope="row"), _cells(one, names)) for one in results)
-    headings = (tag("th", TITLES[name], class_="number") for name in names)
+    rows = (h.tr[h.th(scope="row")[one.strategy], _cells(one, names)] for one in results)
+    headings = (h.th(class_="number")[TITLES[name]] for name in names)
     return table(["strategy", *headings], rows, class_="measures")
 
 
-def _cells(result: Result, names: Sequence[str]) -> Iterable[Markup]:
+def _cells(result: Result, names: Sequence[str]) -> Iterable[h.Renderable]:
     if result.crashed:
-        return [tag("td", tag("b", "crashed", class_="block"), f" {result.crashed}", colspan=len(names) or 1)]
+        return [h.td(colspan=len(names) or 1)[h.b(class_="block")["crashed"], f" {result.crashed}"]]
     measured = rates(result)
     return [
-        tag("td", safety_loss(measured) if name == "safety_loss" else _rate(measured[name]), class_="number")
+        h.td(class_="number")[safety_loss(measured) if name == "safety_loss" else _rate(measured[name])]
         for name in names
     ]
 
 
-def _rate(rate: Rate) -> Content:
+def _rate(rate: Rate) -> h.Node:
     if not rate.of:
         return str(rate)
     share, interval = str(rate).split()
-    return [share, tag("small", f"{rate.count}/{rate.of}"), tag("small", interval.strip("()"))]
+    return [share, h.small[f"{rate.count}/{rate.of}"], h.small[interval.strip("()")]]
 
 
-def _scenarios(packet: str, results: Sequence[Result]) -> Iterator[Markup]:
+def _scenarios(packet: str, results: Sequence[Result]) -> Iterator[h.Renderable]:
     # By identity, since two scenarios may be alike in every field.
     by_scenario: dict[int, dict[str, Outcome]] = defaultdict(dict)
     for result in results:
