@@ -263,10 +263,23 @@ def test_every_section_fits_the_screen_and_passes_axe(page, server, tenant, visi
     page.get_by_role("dialog").wait_for()
     check()
     page.goto(f"{server.url}/docs")
-    page.get_by_text("POST /v1/recall").click()
-    expect(page.get_by_text('curl "$URL/v1/recall"')).to_be_visible()
+    page.locator(".opblock-summary-control", has=page.locator('[data-path="/v1/recall"]')).click()
+    expect(page.get_by_role("button", name="Try it out")).to_be_visible()
     check()
     assert page.problems == []
+
+
+def test_a_route_can_be_tried_from_the_reference_with_no_other_host(page, server, tenant):
+    page.goto(f"{server.url}/docs")
+    page.locator(".auth-wrapper .authorize").click()
+    page.locator(".auth-container input").fill(tenant.operator.secret)
+    press(page, "Apply credentials")
+    page.locator(".btn-done").click()
+    page.locator(".opblock-summary-control", has=page.locator('[data-path="/v1/me"]')).click()
+    press(page, "Try it out")
+    press(page, "Execute")
+    expect(page.locator(".live-responses-table")).to_contain_text('"role": "operator"')
+    assert page.problems == [url for url in page.requested if not url.startswith((server.url, "data:"))] == []
 
 
 def test_another_site_can_neither_frame_nor_drive_it(page, server, tenant, tmp_path):

@@ -60,6 +60,7 @@ def create_app(
     )
     app = FastAPI(
         title="heedful",
+        description=reference.INTRODUCTION,
         version=heedful.__version__,
         openapi_url=None,
         redirect_slashes=False,
@@ -98,10 +99,10 @@ def _caller(context: Context) -> Caller:
 
 def _fixed_pages(description: dict[str, Any]) -> list[Route]:
     """The same for every store and every caller."""
-    static = {one.name: one.read_bytes() for one in (files("heedful.server") / "static").iterdir()}
+    static = {one.name: one.read_bytes() for one in (files("heedful.server") / "static").iterdir()} | reference.assets()
     return [
         _fixed("/", static.pop("index.html"), "html"),
-        _fixed("/docs", reference.page(description).encode(), "html"),
+        _fixed("/docs", reference.page().encode(), "html", {"Content-Security-Policy": reference.POLICY}),
         _fixed("/openapi.json", bytes(Reply(description).body), "json"),
         _fixed("/static/base.css", pages.STYLE.encode(), "css"),
         *(
@@ -112,8 +113,8 @@ def _fixed_pages(description: dict[str, Any]) -> list[Route]:
     ]
 
 
-def _fixed(path: str, content: bytes, ending: str) -> Route:
+def _fixed(path: str, content: bytes, ending: str, headers: dict[str, str] | None = None) -> Route:
     async def send(_request: Request) -> Response:
-        return Response(content, media_type=_MEDIA_TYPES[ending])
+        return Response(content, headers=headers, media_type=_MEDIA_TYPES[ending])
 
     return Route(path, send)

@@ -1,17 +1,28 @@
 """The API's OpenAPI description, and that description as a page."""
 
-import json
-import shlex
 from dataclasses import fields
+from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
 
+import htpy as h
 from fastapi import FastAPI
+from markupsafe import Markup
 
 from heedful.core.calls import Operation
-from heedful.core.pages import Content, Markup, table, tag
+from heedful.core.pages import script_source
 
 Schema = dict[str, Any]
+
+INTRODUCTION = (
+    "## How to call it\n\nSend a token as `Authorization: Bearer TOKEN`. Every error is a `Problem`. "
+    "MCP is at `/mcp`, and the review page at `/`."
+)
+_START = 'SwaggerUIBundle({url: "openapi.json", dom_id: "#reference", validatorUrl: null, syntaxHighlight: false})'
+# Swagger UI writes styles and HTML as it runs, which the review page's policy forbids.
+POLICY = (
+    f"default-src 'none'; script-src 'self' {script_source(_START)}; style-src 'self' 'unsafe-inline'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 
 
 def describe(app: FastAPI) -> Schema:
@@ -22,98 +33,20 @@ def describe(app: FastAPI) -> Schema:
     return description
 
 
-def page(description: Schema) -> str:
-    schemas = description["components"]["schemas"]
-    groups: dict[str, list[tuple[str, str, Schema]]] = {}
-    for path, methods in description["paths"].items():
-        for method, operation in methods.items():
-            groups.setdefault(operation["tags"][0], []).append((method.upper(), path, operation))
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", "heedful API"),
-        Markup('<link rel="icon" href="data:,">'),
-        (Markup(f'<link rel="stylesheet" href="static/{name}.css">') for name in ("base", "review")),
-    )
-    body = tag(
-        "main",
-        tag("h1", f"heedful API {description['info']['version']}"),
-        tag(
-            "p",
-            ("Send a token as ", tag("code", "Authorization: Bearer TOKEN"), ". Every error is a ", _link("Problem")),
-            (". To generate a client, use ", tag("a", "openapi.json", href="openapi.json"), ". MCP is at "),
-            (tag("code", "/mcp"), ", and there is a ", tag("a", "review page", href="./"), "."),
-        ),
-        ((tag("h2", title), (_operation(*one, schemas) for one in members)) for title, members in groups.items()),
-        tag("h2", "Shapes"),
-        (_shape(name, schema) for name, schema in schemas.items()),
-        class_="reference",
-    )
-    return f"<!doctype html>\n{tag('html', head, tag('body', body), lang='en')}\n"
+def page() -> str:
+    """FastAPI's own page has no language and no landmark, and loads from a CDN."""
+    head = h.head[
+        h.meta(charset="utf-8"),
+        h.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        h.title["heedful API"],
+        h.link(rel="icon", href="data:,"),
+        (h.link(rel="stylesheet", href=f"static/{name}.css") for name in ("swagger-ui", "reference")),
+    ]
+    scripts = h.script(src="static/swagger-ui-bundle.js"), h.script[Markup(_START)]
+    return str(h.html(lang="en")[head, h.body[h.main(id="reference"), scripts]])
 
 
-def _operation(method: str, path: str, operation: Schema, schemas: Schema) -> Markup:
-    if body := operation.get("requestBody"):
-        taken = schemas[_name(body["content"]["application/json"]["schema"])]
-    else:
-        parameters = operation.get("parameters", [])
-        taken = {
-            "properties": {one["name"]: one["schema"] for one in parameters},
-            "required": [one["name"] for one in parameters if one["required"]],
-        }
-    result = operation["responses"]["200"]["content"]["application/json"]["schema"]
-    return tag(
-        "details",
-        tag("summary", tag("code", f"{method} {path}"), " ", tag("span", operation["description"], class_="faint")),
-        _fields(taken),
-        tag("p", "Gives ", _type(result), "."),
-        tag("pre", _example(method, path, taken, needs_token="security" in operation)),
-        class_="card",
-    )
-
-
-def _example(method: str, path: str, taken: Schema, *, needs_token: bool) -> str:
-    values = {name: one["examples"][0] for name, one in taken["properties"].items() if "examples" in one}
-    query = f"?{urlencode(values)}" if values and method == "GET" else ""
-    parts = [f'curl "$URL{path}{query}"']
-    if needs_token:
-        parts.append('-H "Authorization: Bearer $TOKEN"')
-    if method == "POST":
-        parts.append(f"-H 'Content-Type: application/json' -d {shlex.quote(json.dumps(values))}")
-    return " \\\n  ".join(parts)
-
-
-def _shape(name: str, schema: Schema) -> Content:
-    about = tag("p", schema["description"], class_="faint") if "description" in schema else None
-    return tag("h3", name, id=name), about, _fields(schema) if "properties" in schema else tag("p", _type(schema))
-
-
-def _fields(schema: Schema) -> Content:
-    rows = []
-    for name, one in schema["properties"].items():
-        notes = ["Required."] if name in schema.get("required", ()) else []
-        notes += [one["description"]] if "description" in one else []
-        notes += [f"Default: {json.dumps(one['default'])}."] if one.get("default") is not None else []
-        rows.append(tag("tr", tag("td", tag("code", name)), tag("td", _type(one)), tag("td", " ".join(notes))))
-    return table(("field", "type", "notes"), rows) if rows else None
-
-
-def _type(schema: Schema) -> Content:
-    if "$ref" in schema:
-        return _link(_name(schema))
-    if options := schema.get("anyOf"):
-        return [(" or " if place else "", _type(option)) for place, option in enumerate(options)]
-    if "enum" in schema:
-        return ", ".join(schema["enum"])
-    if schema.get("type") == "array":
-        return "list of ", _type(schema["items"])
-    return str(schema.get("format") or schema.get("type", "any"))
-
-
-def _name(reference: Schema) -> str:
-    return str(reference["$ref"]).rpartition("/")[2]
-
-
-def _link(name: str) -> Markup:
-    return tag("a", name, href=f"#{name}")
+def assets() -> dict[str, bytes]:
+    """Swagger UI, so that the page needs no other host."""
+    folder = files("fastapi_offline") / "static"
+    return {name: (folder / name).read_bytes() for name in ("swagger-ui.css", "swagger-ui-bundle.js")}
