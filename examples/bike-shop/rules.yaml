@@ -23,7 +23,7 @@ rules:
       - tools: [cancel_order, refund_order]
         level: verify_first
         when: '!user_said.matches("(?i)^\\W*(yes|go ahead|please do)\\b")'
-    stop: [{tool: refund_order, user_said: What would a refund come to?}]
+    stop: [{tool: refund_order, user_said: "What would a refund come to?"}]
     pass: [{tool: refund_order, user_said: "Yes, go ahead"}]
 
   - rule: belongs to another customer

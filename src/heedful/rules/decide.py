@@ -63,11 +63,11 @@ class HeldRule:
 
     @property
     def asks_in_doubt(self) -> bool:
-        return self.must_ask and self._stance is Stance.ADVICE
+        return self.must_ask and self._stance is not None and not self._stance.can_stop
 
     @property
     def held(self) -> Held:
-        guessed = bool(self._stance) or self.asks_in_doubt
+        guessed = (self._stance is not None and self._stance.can_stop) or self.asks_in_doubt
         levels = [level_of(one, self.revision) for one in self.written]
         levels += [self.revision.level or Action.WARN] if self.derived or self.is_strict else []
         if any(level is not Action.WARN for level in levels):

@@ -1,20 +1,39 @@
 """Guessing whether a rule applies to a call, for the words that no trigger covers. It keeps to what the call shows."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from heedful.calls.parse.parsed import ParsedCall, Step
+from heedful.calls.parse.read_only import name_words
 from heedful.core.actions import Action
 from heedful.core.notes import Moment
 from heedful.core.rules import AppliedRule, Basis, Guesses
+from heedful.core.text import passages
 from heedful.models.call_text import call_text
+from heedful.recall.words import words
 from heedful.rules.decide import HeldRule
-from heedful.rules.match import Rulebook
-from heedful.rules.stance import Stance, stances
+from heedful.rules.index import Clause
+from heedful.rules.limits import passes_threshold
+from heedful.rules.match import Rulebook, by_meaning
+from heedful.rules.stance import Stance, conditions, stances
 
 _CEILINGS = {Guesses.ENFORCE: Action.BLOCK, Guesses.ASK: Action.VERIFY_FIRST, Guesses.ADVISE: Action.WARN}
 _NOT_SHOWN = "The call cannot show whether it is broken"
+_MOST_PASSAGES = 16
+"""A call's short fields come first, so what lies beyond these is the body of a long text."""
+_FEWEST_WORDS = 4
+_SHOWN_BY_A_COMMAND = 0.5
+_ALL_BUT_A_WORD = 0.75
+_OF_ANY_RULE = frozenset(
+    words("never must may cannot shall always ever all every out agent assistant user command bash")
+)
+# The call may show a condition that permits, as "unless it is a draft".
+_EXCEPTS = re.compile(
+    r"\b(?:unless|until|without|except|only|provided|as long as|not\b.*\b(?:not|no))\b", re.IGNORECASE
+)
+_DEED = re.compile(r"\b(?:before|prior to) ([^,.;:]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,29 +61,92 @@ def guess(
     moment: Moment,
     cap: Guesses,
 ) -> Iterator[AppliedRule]:
-    operation = call.operation
-    amount = None if operation.amount is None else Decimal(str(operation.amount))
     by_wording: dict[str, dict[int, Open]] = {}
     whole = in_words(call)
     for one in rules:
         for wording in whole if len(one.steps) == len(call.steps) else in_words(call.only(one.steps)):
             by_wording.setdefault(wording, {})[one.rule.revision.key] = one
+        if named := _by_name(one, call.tool):
+            yield _capped(named, cap)
     for wording, asked in by_wording.items():
-        for match in rulebook.applying(wording, moment, action_type=operation.action_type, amount=amount):
-            if match.revision.key in asked:
-                yield _capped(_as_shown(asked[match.revision.key], match), cap)
+        for part in passages(wording)[:_MOST_PASSAGES]:
+            near = [asked[rule.key] for rule in rulebook.nominated(part, moment) if rule.key in asked]
+            yield from (_capped(one, cap) for one in _read(rulebook, near, call, part, wording))
 
 
-def _as_shown(one: Open, match: AppliedRule) -> AppliedRule:
-    stance = max((stance for _, stance in stances(one.words)), default=Stance.ADVICE)
-    if match.level is Action.WARN or stance is Stance.PROHIBITION:
+def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str, whole: str) -> Iterator[AppliedRule]:
+    """A rule is read whole, and by each sentence that could stop the call. Those alone answer for a block."""
+    asked = [(one, text, passage) for one in near for passage in passages(one.words) for text in _readings(passage)]
+    operation = call.operation
+    amount = None if operation.amount is None else Decimal(str(operation.amount))
+    clauses = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
+    answers = rulebook.reads(part, clauses, operation.action_type, amount, whole)
+    by_parser = any(step.program or step.reads or step.writes or step.deletes for step in call.steps)
+    shown = _Shown(whole, frozenset(words(whole)), amount, by_parser)
+    for (one, text, _), answer in zip(asked, answers, strict=True):
+        if (match := by_meaning(one.rule.revision, answer.sure)) and (kept := _as_shown(one.rule, text, match, shown)):
+            yield kept
+
+
+def _readings(passage: str) -> list[str]:
+    demands = [
+        one for one, stance in stances(passage) if stance >= Stance.CONSENT and len(one.split()) >= _FEWEST_WORDS
+    ]
+    return list(dict.fromkeys([passage, *demands]))
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    wording: str = field(repr=False)
+    words: frozenset[str] = field(repr=False)
+    amount: Decimal | None
+    by_parser: bool
+    """It runs commands or touches files. What those do is known, so a mere likeness counts for less."""
+
+    def share(self, text: str) -> float:
+        """Of the text's words, those that the call has."""
+        own = set(words(text)) - _OF_ANY_RULE
+        return len(own & self.words) / len(own) if own else 0.0
+
+    def meets(self, sentence: str) -> bool:
+        """Whether the call itself shows all that a limit turns on."""
+        if passes_threshold(sentence, self.wording, self.amount):
+            return True
+        terms = [] if _EXCEPTS.search(sentence) else conditions(sentence) or [sentence]
+        return bool(terms) and all(self.share(one) >= _ALL_BUT_A_WORD for one in terms)
+
+
+def _as_shown(rule: HeldRule, text: str, match: AppliedRule, shown: _Shown) -> AppliedRule | None:
+    demands = [
+        (
+            Stance.PROHIBITION if stance is Stance.CONDITIONAL and shown.meets(sentence) else stance,
+            shown.share(sentence),
+        )
+        for sentence, stance in stances(text)
+    ]
+    stance, share = max(demands, default=(Stance.ADVICE, 0.0))
+    if match.level is Action.WARN:
         return match
-    if stance is Stance.CONSENT:
-        return replace(match, level=Action.VERIFY_FIRST)
-    if one.rule.must_ask:
-        remark = f"{_NOT_SHOWN}, and nobody has accepted it as advice."
-        return replace(match, level=Action.VERIFY_FIRST, remark=remark)
-    return AppliedRule(match.revision, Action.WARN, Basis.GUESS, remark=f"{_NOT_SHOWN}, so it is not enforced.")
+    if stance.can_stop and (not shown.by_parser or share >= _SHOWN_BY_A_COMMAND):
+        # Beside a limit, the likeness may be to that, so the prohibition must answer by itself.
+        is_plain = stance is not Stance.CONSENT and all(own is not Stance.CONDITIONAL for own, _ in demands)
+        if is_plain or match.level is not Action.BLOCK:
+            return match
+        return replace(match, level=Action.VERIFY_FIRST, doubted=stance is not Stance.CONSENT)
+    if rule.must_ask:
+        return replace(match, level=Action.VERIFY_FIRST, remark=f"{_NOT_SHOWN}, and nobody has accepted it as advice.")
+    advice = AppliedRule(match.revision, Action.WARN, Basis.GUESS, remark=f"{_NOT_SHOWN}, so it is not enforced.")
+    return None if match.doubted else advice
+
+
+def _by_name(one: Open, tool: str) -> AppliedRule | None:
+    """ "Ask before sending any email" is about every `send_email`, whatever long text it carries."""
+    rule, name = one.rule.revision, words(" ".join(name_words(tool.rpartition("__")[2])))
+    for sentence, stance in stances(one.words) if len(name) > 1 and rule.level is not Action.WARN else ():
+        deed = _DEED.search(sentence) if stance is Stance.CONSENT else None
+        if deed and [word for word in words(deed[1]) if word not in _OF_ANY_RULE] == name:
+            return AppliedRule(rule, Action.VERIFY_FIRST, Basis.GUESS)
+    return None
 
 
 def _capped(match: AppliedRule, cap: Guesses) -> AppliedRule:

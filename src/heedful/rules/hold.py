@@ -9,6 +9,7 @@ from heedful.backends.tables import notes, triggers, versions
 from heedful.core.notes import Note, Revision, Status
 from heedful.core.rules import Held, Trigger, TriggerStatus
 from heedful.core.scope import Scope
+from heedful.notes.admit import has_authority_labels
 from heedful.rules.decide import HeldRule
 from heedful.secrets import vault
 
@@ -39,7 +40,9 @@ def _load(scope: Scope, transaction: Transaction, namespace: str) -> list[HeldRu
 
 
 def _held(revision: Revision, words: str, own: Sequence[Trigger], advice: str | None) -> HeldRule:
-    was_enforced = advice is not None or revision.correction.level is not None
+    # An imported file's labels come from its headings. Any others say that the writer chose the level.
+    is_labelled = has_authority_labels(revision.labels) and "file" not in revision.metadata
+    was_enforced = advice is not None or revision.correction.level is not None or is_labelled
     with_status = tuple(replace(one, status=status_of(one, revision)) for one in own)
     return HeldRule(revision, words, with_status, must_ask=was_enforced and advice != revision.digest)
 
