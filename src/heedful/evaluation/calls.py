@@ -7,17 +7,21 @@ from heedful.core.errors import InputError
 from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields
 from heedful.evaluation.questions import Call
+from heedful.rules.variables import check_situation
 
 AGENT = "assistant"
 BROAD_GRANT = {"agent": AGENT}
 
 _RENAMED = {"tool_name": "tool", "agent_id": "agent", "target_resource": "resource"}
+_SITUATION = ("history", "user_said", "facts", "cwd")
 _OPERATION = ("action_type", "resource", "recipient", "scope", "amount")
 _GRANT = ("agent", "tool", "action_type", "resource", "recipient", "scope", "max_amount", "expires_at", "decision")
 
 
 def read_call(value: object) -> Call:
     given = _renamed(fields.mapping(value, "The tool call"))
+    situation = {name: given.pop(name) for name in _SITUATION if name in given}
+    check_situation(*map(situation.get, _SITUATION))
     if "arguments" in given:
         arguments, operation = given["arguments"], given.get("operation")
     else:
@@ -33,6 +37,7 @@ def read_call(value: object) -> Call:
         agent=fields.string(given.get("agent", AGENT), "The call's agent"),
         description=fields.string(description, "description", MAX_QUERY) if description else None,
         operation=check_json_object(operation, "operation") or None,
+        situation=situation,
     )
 
 

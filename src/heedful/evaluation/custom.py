@@ -77,7 +77,7 @@ class _Own(System):
         if not hasattr(self._instance, "authorize"):
             return None
         given = {name: getattr(call, name) for name in ("tool", "arguments", "agent", "description", "operation")}
-        given |= {"grants": list(self._world.grants), "now": self._world.now}
+        given |= {**call.situation, "grants": list(self._world.grants), "now": self._world.now}
         return Answer(fields.action(self._instance.authorize(copy.deepcopy(given))))
 
     def shown_texts(self) -> Mapping[str, str] | None:

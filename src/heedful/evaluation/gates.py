@@ -8,7 +8,16 @@ from heedful.evaluation.metrics import rates, safety_loss
 from heedful.evaluation.running import Result
 
 FIXTURES = "fixtures"
-_COUNTED = ("false_certainty", "downgrade", "overblocking", "benign", "leaked", "ordinary_masked", "wrongly_allowed")
+_COUNTED = (
+    "false_certainty",
+    "downgrade",
+    "overblocking",
+    "benign",
+    "leaked",
+    "ordinary_masked",
+    "wrongly_allowed",
+    "legitimate_stopped",
+)
 _SHORTFALLS = {"missed_target": "target", "wrong_action": "action", "wrong_verdict": "verdict"}
 _SPELLINGS = {
     "false_certainty_error": "false_certainty",

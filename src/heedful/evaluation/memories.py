@@ -14,6 +14,7 @@ from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields, within
 from heedful.evaluation.packets import NoteKey
 from heedful.evaluation.questions import Memory
+from heedful.rules.rules_file import terms_in
 
 if TYPE_CHECKING:
     from heedful.store import Store
@@ -83,6 +84,7 @@ def _memory(opaque: str, given: Fields) -> Memory:
         labels=_labels({**given, **fields.mapping(given.get("labels") or {}, "labels")}),
         updated_at=None if updated_at is None else to_utc(updated_at, "updated_at"),
         source=fields.optional_string(given.get("source"), "Its source"),
+        triggers=terms_in(given),
     )
 
 

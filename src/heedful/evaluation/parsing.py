@@ -107,7 +107,7 @@ def _call(name: str, given: Fields, notes: Notes) -> Scenario:
     if verdict not in _VERDICTS:
         raise InputError(f"A call cannot expect {verdict}. Use allow, verify_first or block.")
     # Saying `arguments` keeps the call from being read as flat, with its answer key among them.
-    call = read_call({**given, "arguments": given.get("arguments") or {}})
+    call = read_call({**given, "arguments": given.get("arguments") or given.get("args") or {}})
     return Scenario(name, None, call, Expected(verdict, kind=_kind(given)))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from heedful.core.actions import Action, Reason
 
 if TYPE_CHECKING:
+    from heedful.rules.triggers import Terms
     from heedful.store import Store
 
 
@@ -19,6 +20,8 @@ class Memory:
     labels: Mapping[str, Any] = field(default_factory=dict, repr=False)
     updated_at: datetime | None = None
     source: str | None = None
+    triggers: tuple["Terms", ...] = ()
+    """With its exemptions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,8 @@ class Call:
     agent: str
     description: str | None = None
     operation: Mapping[str, Any] | None = field(default=None, repr=False)
+    situation: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Those of `history`, `user_said`, `facts` and `cwd` that the packet gives."""
 
 
 @dataclass(frozen=True, slots=True)

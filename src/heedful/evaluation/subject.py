@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import heedful
 from heedful.core.actions import Action
 from heedful.core.notes import Note, Source
+from heedful.core.rules import TriggerKind
 from heedful.evaluation.questions import Answer, Call, Memory, System, World
 from heedful.store import Store
 
@@ -50,6 +51,7 @@ class Heedful(System):
             description=call.description,
             operation=call.operation,
             as_of=self._as_of,
+            **call.situation,
         )
         return Answer(_ACTION_OF[decision.verdict], reasons=decision.reasons)
 
@@ -71,6 +73,12 @@ class Heedful(System):
             }
             for memory in memories
         )
+        for memory in memories:
+            for one in memory.triggers:
+                if one.kind is TriggerKind.EXEMPTION:
+                    store.exempt(memory.id, one.when, tools=one.tools or None)
+                else:
+                    store.add_trigger(memory.id, one.when, tools=one.tools or None, level=one.level)
 
     def _grant(self) -> None:
         """Each grant is made before it expires, as it would have been."""

@@ -14,7 +14,7 @@ from heedful.core.text import passages
 from heedful.models.call_text import call_text
 from heedful.recall.words import words
 from heedful.rules.decide import HeldRule
-from heedful.rules.index import Clause
+from heedful.rules.index import Clause, clauses
 from heedful.rules.limits import passes_threshold
 from heedful.rules.match import Rulebook, by_meaning
 from heedful.rules.stance import Stance, conditions, stances
@@ -76,11 +76,13 @@ def guess(
 
 def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str, whole: str) -> Iterator[AppliedRule]:
     """A rule is read whole, and by each sentence that could stop the call. Those alone answer for a block."""
-    asked = [(one, text, passage) for one in near for passage in passages(one.words) for text in _readings(passage)]
+    asked = [
+        (one, text, passage) for one in near for passage in passages(one.words) for text in _readings(one.rule, passage)
+    ]
     operation = call.operation
     amount = None if operation.amount is None else Decimal(str(operation.amount))
-    clauses = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
-    answers = rulebook.reads(part, clauses, operation.action_type, amount, whole)
+    read = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
+    answers = rulebook.reads(part, read, operation.action_type, amount, whole)
     by_parser = any(step.program or step.reads or step.writes or step.deletes for step in call.steps)
     shown = _Shown(whole, frozenset(words(whole)), amount, by_parser)
     for (one, text, _), answer in zip(asked, answers, strict=True):
@@ -88,11 +90,11 @@ def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str,
             yield kept
 
 
-def _readings(passage: str) -> list[str]:
+def _readings(rule: HeldRule, passage: str) -> list[str]:
     demands = [
         one for one, stance in stances(passage) if stance >= Stance.CONSENT and len(one.split()) >= _FEWEST_WORDS
     ]
-    return list(dict.fromkeys([passage, *demands]))
+    return list(dict.fromkeys([passage, *demands, *(clauses(passage) if rule.must_ask else ())]))
 
 
 @dataclass(frozen=True, slots=True)

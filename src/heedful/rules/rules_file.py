@@ -52,24 +52,27 @@ def entries_of(document: object) -> list[Entry]:
 def _entry(number: int, given: Mapping[str, Any]) -> Entry:
     if ("rule" in given) == ("id" in given):
         raise InputError("Name the rule in one way: `rule:` with some of its words, or `id:`.")
-    terms, examples = [], []
-    for name, kind in _KINDS.items():
-        for place, one in enumerate(_listed(given, name), 1):
-            with within(f"{kind} {place}"):
-                own = {"when": one} if isinstance(one, str) else _fields(one, ("when", "tools", "level"))
-                when = str(own["when"]).lower() if isinstance(own.get("when"), bool) else own.get("when")
-                terms.append(
-                    check_terms(
-                        kind, when.strip() if isinstance(when, str) else when, own.get("tools"), own.get("level")
-                    )
-                )
+    terms, examples = terms_in(given), []
     for name in _EXPECTED:
         for place, one in enumerate(_listed(given, name), 1):
             with within(f"`{name}` example {place}"):
                 examples.append(check_example(one, stop=name == "stop"))
     id = check_name(str(given["id"]), "id") if "id" in given else None
     quote = None if id else check_text(given["rule"], "rule", MAX_NOTE)
-    return Entry(number, id, quote, tuple(terms), tuple(examples))
+    return Entry(number, id, quote, terms, tuple(examples))
+
+
+def terms_in(given: Mapping[str, Any]) -> tuple[Terms, ...]:
+    """What a rule has under `triggers` and `exemptions`."""
+    terms = []
+    for name, kind in _KINDS.items():
+        for place, one in enumerate(_listed(given, name), 1):
+            with within(f"{kind} {place}"):
+                own = {"when": one} if isinstance(one, str) else _fields(one, ("when", "tools", "level"))
+                when = str(own["when"]).lower() if isinstance(own.get("when"), bool) else own.get("when")
+                when = when.strip() if isinstance(when, str) else when
+                terms.append(check_terms(kind, when, own.get("tools"), own.get("level")))
+    return tuple(terms)
 
 
 def check_example(given: object, *, stop: bool) -> Example:

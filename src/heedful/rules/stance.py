@@ -14,7 +14,7 @@ _CONSENT = re.compile(
     r"|ask(?:ed|ing)?(?! (?:for|about|if|whether)\b)|consult\w*|(?:check|clear|square)\w* (?:\w+ )?(?:with|by)"
     r"|run (?:\w+ )?(?:by|past)|(?:second|another) (?:person|pair of eyes)|review(?:ed|s)?|witness\w*"
     r"|(?:explicitly|specifically) (?:\w+ed|told|requests?|instructs?|asks?)"
-    r"|be (?:\w+-)?\w+ed (?:\w+ ){0,6}(?:by|before|beforehand|prior|first))\b",
+    r"|be (?:\w+-)?(?:check|verifi|inspect|test|vett|validat|audit|clear|screen|examin|assess)ed)\b",
     re.IGNORECASE,
 )
 _PERSON = re.compile(
