@@ -10,6 +10,7 @@ from heedful import models
 from heedful.auditing import entries
 from heedful.auditing.comparing import Comparison
 from heedful.auditing.contents import Contents
+from heedful.auditing.leftovers import Leftovers
 from heedful.auditing.reports import CHECKS, Problem, Quote, Report
 from heedful.core.errors import InputError
 from heedful.core.findings import Finding
@@ -37,7 +38,8 @@ def audit(
         spools: list[Spool[Any]] = [stack.enter_context(closing(Spool())) for _ in range(3)]
         items, contents, comparison = spools[0], Contents(), Comparison(reader, *spools[1:])
         # All is read before the slow work starts, so that a file is refused at once.
-        report = _gather(records, items)
+        leftovers = Leftovers(detection)
+        report = _gather(records, items, leftovers)
         problems: list[Problem] = []
         kind_of: dict[str, str] = {}
         done, total = 0, len(items)
@@ -46,11 +48,15 @@ def audit(
             for entry in scanned:
                 problems += contents.problems(entry)
                 kind_of.update(entry.values())
+                leftovers.strike(entry)
             problems += comparison.add(scanned)
             done += len(batch)
             if progress:
                 progress(done, total)
         problems += comparison.problems()
+        for entry in leftovers.entries():
+            problems += contents.problems(entry)
+            kind_of.update(entry.values())
     order = {name: place for place, name in enumerate(CHECKS)}
     problems.sort(key=lambda one: (one.severity.rank, order[one.check], one.note.file, one.note.line or 0))
     masking = _Masking(kind_of)
@@ -59,12 +65,17 @@ def audit(
     return replace(report, findings=tuple(problems))
 
 
-def _gather(records: Iterable[Found], items: Spool[Item]) -> Report:
+def _gather(records: Iterable[Found], items: Spool[Item], leftovers: Leftovers) -> Report:
     notes, files, notices = 0, {}, {}
     for record in records:
         match record:
             case Origin():
                 files.update({} if record.is_folder else {record.name: record.format})
+                try:
+                    leftovers.scan(record.strings())
+                except (InputError, OSError):
+                    # Its reader says what is wrong with it, and may still give some notes.
+                    notices[f"{record.name}: What lies outside its notes could not all be scanned."] = True
             case Notice():
                 notices[str(record)] = True
             case Item():

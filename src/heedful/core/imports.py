@@ -1,6 +1,7 @@
 """What readers find in other stores' files, what an import is asked to do with it, and what it reports."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +54,15 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
+class Loose:
+    """A string of a file as it stands there, under its key or column."""
+
+    place: Place
+    key: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Origin:
     """Stands before the items of a file, or before the files of a folder."""
 
@@ -62,6 +72,8 @@ class Origin:
     format: str
     ids_are_global: bool = False
     """Its ids are another store's, and mean the same in every dump. A table's may be mere row numbers."""
+    strings: Callable[[], Iterable[Loose]] = field(default=tuple, repr=False, compare=False)
+    """Reads all of the file's text, notes or not. A pipe's can be read only until its last record is taken."""
 
     @property
     def is_folder(self) -> bool:

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from heedful.core.errors import InputError
-from heedful.core.imports import Item, Notice, Place
+from heedful.core.imports import Item, Loose, Notice, Place
 from heedful.formats import fields, peers
 from heedful.formats.dates import Dates
 from heedful.formats.json_values import check_nesting
 from heedful.formats.options import MAX_RECORD, Options
+from heedful.secrets.mask import fields_in
 
 MAGIC = b"SQLite format 3\0"
 _MEM0, _LANGGRAPH = "mem0 history", "LangGraph store"
@@ -60,6 +61,26 @@ def name_of_format(path: Path, name: str) -> str:
 def read(path: Path, name: str, kind: str) -> Iterator[Item | Notice]:
     with _opened(path, name) as connection:
         yield from (_mem0 if kind == _MEM0 else _langgraph)(connection, name, Dates(None, tuple))
+
+
+def strings(path: Path, name: str) -> Iterator[Loose]:
+    """Each text in each table. One that is JSON gives its strings."""
+    with _opened(path, name) as connection:
+        listed = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
+        for (table,) in connection.execute(listed).fetchall():
+            quoted = table.replace('"', '""')
+            for row in map(dict, connection.execute(f'SELECT * FROM "{quoted}"')):
+                for column, cell in row.items():
+                    yield from (Loose(Place(name, id=table), *one) for one in _strings_of(column, cell))
+
+
+def _strings_of(column: str, cell: object) -> list[tuple[str, str]]:
+    if not isinstance(cell, str | bytes):
+        return []
+    try:
+        return list(fields_in(json.loads(cell), column))
+    except (ValueError, RecursionError):
+        return [(column, _text(cell))]
 
 
 def _mem0(connection: sqlite3.Connection, name: str, dates: Dates) -> Iterator[Item | Notice]:

@@ -4,17 +4,18 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from heedful.core.drafts import check_draft
 from heedful.core.errors import InputError
-from heedful.core.imports import PIPE, Found, Item, Notice, Origin, Place
+from heedful.core.imports import PIPE, Found, Item, Loose, Notice, Origin, Place
 from heedful.core.namespaces import check_namespace
-from heedful.formats import databases, json_notes, json_values, markdown, plain, tables
+from heedful.formats import databases, json_notes, json_values, markdown, plain, strings, tables
 from heedful.formats.decoding import TextFile, text_file
 from heedful.formats.options import MAX_FILE, Options
 
@@ -135,26 +136,28 @@ def _file(path: Path, name: str, origin: str, options: Options) -> Iterator[Foun
             raise InputError(f"There is no file or folder {name}. Check the path.")
         if path.stat().st_size > MAX_FILE:
             raise InputError(f"{name} is past the limit of {MAX_FILE >> 30} GiB for one file. Split it.")
-        kind, found = _recognised(path, name, options)
-        yield Origin(name, origin, kind, ids_are_global=kind.startswith(("mem0", "LangGraph")))
+        kind, found, loose = _recognised(path, name, options)
+        yield Origin(name, origin, kind, ids_are_global=kind.startswith(("mem0", "LangGraph")), strings=loose)
         yield from (_checked(one) if isinstance(one, Item) else one for one in found)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
 
 
-def _recognised(path: Path, name: str, options: Options) -> tuple[str, Iterator[Item | Notice]]:
+def _recognised(
+    path: Path, name: str, options: Options
+) -> tuple[str, Iterator[Item | Notice], Callable[[], Iterator[Loose]]]:
     with path.open("rb") as stream:
         magic = stream.read(len(databases.MAGIC))
     if magic == databases.MAGIC:
         kind = databases.name_of_format(path, name)
-        return kind, databases.read(path, name, kind)
+        return kind, databases.read(path, name, kind), partial(databases.strings, path, name)
     for start, what in _NOT_TEXT.items():
         if magic.startswith(start):
             raise InputError(f"{name} is {what}.")
     file = text_file(path, name, options.encoding)
     found: Iterator[Item | Notice]
-    match options.format or _format(file, options):
-        case "json" | "jsonl" as form:
+    match form := options.format or _format(file, options):
+        case "json" | "jsonl":
             lines = form == "jsonl"
             kind, found = (
                 json_notes.name_of_format(file, options, lines=lines),
@@ -166,7 +169,11 @@ def _recognised(path: Path, name: str, options: Options) -> tuple[str, Iterator[
             kind, found = "Markdown", markdown.read(file)
         case _:
             kind, found = "text", plain.read(file)
-    return kind, _with_guess(file, found)
+    return (
+        kind,
+        _with_guess(file, found),
+        partial(strings.in_json if form.startswith("json") else strings.in_text, file),
+    )
 
 
 def _with_guess(file: TextFile, found: Iterator[Item | Notice]) -> Iterator[Item | Notice]:
