@@ -677,6 +677,12 @@ class Store:
         return replace(self._scope, clearance=teach.check_clearance(self._scope.parts.backend, clearance))
 
 
+def recall_for_message(store: Store, message: str, *, k: int, budget: int) -> Recall:
+    """For the adapters: a recall for a person's message, which may be of any length."""
+    k, budget = check_count(k, "k", least=0, most=MAX_K), check_count(budget, "budget", least=0)
+    return recall.recall(store._scope, recall.Question(message, k, budget, store._scope.moment()))
+
+
 def _check_agent(agent: str | None) -> str | None:
     return None if agent is None else check_name(agent, "agent")
 

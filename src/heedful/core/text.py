@@ -51,6 +51,12 @@ def passages(text: str, longest: int = _LONGEST) -> list[str]:
     return [*parts, text[start:]]
 
 
+def ends(text: str, longest: int) -> str:
+    """The text, or as much of its start and its end as fits."""
+    half = longest // 2 - 1
+    return text if len(text) <= longest else f"{text[:half]}\n{text[-half:]}"
+
+
 _SIZE = 3_000
 _OVERLAP = 200
 _SPACE = re.compile(r"\s")

@@ -21,6 +21,8 @@ class RuleQuestion:
     """The request goes past a figure in the rule."""
     only_reads: bool = False
     """The request is a call that changes nothing, and the rule does not restrict telling."""
+    is_excerpt: bool = False
+    """The request or the clause is cut from a text that is asked about whole too, and has lost its context."""
     of_call: bool = False
     """The request is a tool call put into words."""
     memo: Any = field(default=None, repr=False)

@@ -10,6 +10,7 @@ from heedful.calls import approvals
 from heedful.calls.trail import sweep
 from heedful.core.actions import Code
 from heedful.core.calls import ActionType, Operation, Request, Verdict
+from heedful.core.checks import MAX_QUERY
 from heedful.core.filters import Condition
 from heedful.core.frames import Stakes
 from heedful.core.handles import HANDLE
@@ -17,7 +18,7 @@ from heedful.core.notes import Moment, Note, Status
 from heedful.core.recalls import Recall
 from heedful.core.scope import Scope
 from heedful.core.search import Vectors
-from heedful.core.text import passages
+from heedful.core.text import ends, passages
 from heedful.frames.timeline import Framing
 from heedful.models import judge
 from heedful.notes import index
@@ -47,6 +48,11 @@ class Question:
     frame: str | None = None
     stakes: Stakes = field(default_factory=Stakes)
 
+    @property
+    def searched(self) -> str:
+        """What evidence is found by. Rules are held against the whole query, however long it is."""
+        return ends(self.query, MAX_QUERY)
+
 
 def recall(scope: Scope, question: Question) -> Recall:
     facts, shown = _gather(scope, question)
@@ -69,7 +75,7 @@ def recall(scope: Scope, question: Question) -> Recall:
 
 def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
     """The facts, and the candidates that the caller gets, in the order that it gets them."""
-    parts, query, moment, k = scope.parts, question.query, question.moment, question.k
+    parts, query, moment, k = scope.parts, question.searched, question.moment, question.k
     vectors = _embed(scope, query) if words(query, keep_stop_words=True) else None
     with parts.reader.reading_ahead(passages(query)[0]), parts.backend.read() as transaction:
         index.check_embedder(parts, transaction)
@@ -87,7 +93,7 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
     candidates = search.refine(scope, query, framing.promote(candidates, k) if framing else candidates)
     rules = []
     if vectors is not None:
-        rules = rulebook.applying(query, moment)
+        rules = rulebook.applying(question.query, moment)
         rules = judge.add_rules(scope, rulebook, rules, query, moment)
     facts = Facts(tuple(candidates), tuple(rules), scope.clearance, k, framing.gated if framing else None)
     return facts, framing.reorder(candidates[:k]) if framing else candidates[:k]
@@ -105,7 +111,7 @@ def _earlier_request(scope: Scope, transaction: Transaction, query: str, release
 
 def _ask(scope: Scope, transaction: Transaction, query: str, release: Release, ruling: Ruling) -> str:
     """Leave a request for a person, whose approval shows what is withheld to this same recall, once."""
-    masked = without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(query))
+    masked = without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(ends(query, MAX_QUERY)))
     return approvals.leave(
         scope,
         transaction,
@@ -148,7 +154,7 @@ def _present(
     frame, notice = (facts.frame.frame, facts.frame.notice) if facts.frame else (None, None)
     evidence = tuple(_as_evidence(one, ruling, question.moment, values) for one in shown)
     rules = tuple(present(rule.revision, question.moment.at, values) for rule in facts.rules)
-    focuses = [search.focus(note.text, question.query) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
+    focuses = [search.focus(note.text, question.searched) if len(note.text) > _LONG_NOTE else 0 for note in evidence]
     context, cuts = compose(ruling.action, rules, evidence, focuses, question.budget, notice)
     return Recall(ruling.action, evidence, rules, (*ruling.reasons, *cuts), context, request_id, frame)
 

@@ -13,6 +13,7 @@ from heedful.core.scope import Scope
 from heedful.core.text import passages, sentences
 from heedful.models.protocol import Reader, RuleIndex
 from heedful.recall.words import words
+from heedful.rules.stance import stances
 from heedful.secrets import vault
 
 Phrase = tuple[str, ...]
@@ -28,12 +29,9 @@ class Governs:
     action_types: frozenset[str]
     strict: bool
 
-    def excludes(self, words: Sequence[str]) -> bool:
-        return any(_holds(words, phrase) for phrase in self.excluded_terms)
-
     def mentions(self, words: Sequence[str]) -> bool:
         return (
-            not self.excludes(words)
+            not any(_holds(words, phrase) for phrase in self.excluded_terms)
             and all(_holds(words, phrase) for phrase in self.all_terms)
             and (not self.any_terms or any(_holds(words, phrase) for phrase in self.any_terms))
         )
@@ -54,6 +52,8 @@ class Clause(NamedTuple):
     text: str
     passage: str
     """The clause with its surroundings, which may hold its threshold."""
+    is_excerpt: bool = False
+    """It is cut from a note that is seldom misread whole, so it must make the stronger case."""
     memo: Any = None
     """What the reader's index keeps of it."""
 
@@ -69,42 +69,43 @@ class RuleShelf:
         self.clauses: list[Clause] = []
         self.acronyms: dict[str, set[int]] = {}
         """The keys of the rules that use each."""
-        for (rule, cue), (text, _) in zip(stored, written, strict=True):
-            own = [Clause(rule, clause, passage) for clause, passage in _clauses(text)]
-            self.clauses += own
-            # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
-            has_values = any(span.is_value for span in rule.withheld)
-            self._cued.append(([clause.text for clause in own], b"" if has_values else cue))
-            for acronym in acronyms(text):
-                self.acronyms.setdefault(acronym, set()).add(rule.key)
-        self.governed = {
-            rule.key: (rule, governs_of(label))
-            for (rule, _), (_, labels) in zip(stored, written, strict=True)
-            if (label := labels.get("governs"))
-        }
+        self.governed: dict[int, tuple[Revision, Governs]] = {}
+        for (rule, cue), (text, labels) in zip(stored, written, strict=True):
+            governs = governs_of(labels["governs"]) if labels.get("governs") else None
+            if governs:
+                self.governed[rule.key] = rule, governs
+            # A strict rule's terms alone decide, so no model is ever asked about it.
+            if not (governs and governs.strict):
+                self._add(rule, text, cue)
+
+    def _add(self, rule: Revision, text: str, cue: bytes) -> None:
+        own = [Clause(rule, *clause) for clause in _clauses(text)]
+        self.clauses += own
+        # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
+        has_values = any(span.is_value for span in rule.withheld)
+        self._cued.append(([clause.text for clause in own], b"" if has_values else cue))
+        for acronym in acronyms(text):
+            self.acronyms.setdefault(acronym, set()).add(rule.key)
 
     @cached_property
     def _index(self) -> RuleIndex:
         return self._reader.index(self._cued)
 
-    def nominate(self, request: str, asked: Sequence[str]) -> Iterator[Clause]:
+    def nominate(self, request: str, asked: Sequence[str]) -> list[Clause]:
         """The clauses near a request, and those of rules whose `governs` its words fit."""
-        near = set(self._index.near(request))
+        near = set(self._index.near(request) if self.clauses else ())
         if mentioned := {key for key, (_, governs) in self.governed.items() if governs.mentions(asked)}:
             near.update(place for place, clause in enumerate(self.clauses) if clause.rule.key in mentioned)
-        for place in sorted(near):
-            _, governs = self.governed.get(self.clauses[place].rule.key, (None, None))
-            if not (governs and governs.strict and governs.excludes(asked)):
-                yield self.clauses[place]._replace(memo=self._index.memo(place))
+        return [self.clauses[place]._replace(memo=self._index.memo(place)) for place in sorted(near)]
 
 
 def cue(reader: Reader, text: str) -> bytes:
     """What is stored with a rule."""
-    return reader.cue([clause for clause, _ in _clauses(text)])
+    return reader.cue([clause for clause, _, _ in _clauses(text)])
 
 
-def _clauses(text: str) -> list[tuple[str, str]]:
-    return [(clause, passage) for passage in passages(text) for clause in clauses(passage)]
+def _clauses(text: str) -> list[tuple[str, str, bool]]:
+    return [(clause, *rest) for passage in passages(text) for clause, rest in clauses(passage).items()]
 
 
 def governs_of(label: Mapping[str, Any]) -> Governs:
@@ -119,6 +120,7 @@ def governs_of(label: Mapping[str, Any]) -> Governs:
 
 _HEADING = re.compile(r"[^.:\n]{1,80}: (?=\S)")
 _RESTRICTS = re.compile(r"\b(?:never|not|cannot|nobody|only|must)\b|n['’]t\b", re.IGNORECASE)
+_DEMANDS = re.compile(r"\b(?:needs?|requires?|always|ha(?:s|ve) to|no)\b", re.IGNORECASE)
 _LONG = 200
 _FEWEST_WORDS = 4
 _ACRONYM = re.compile(r"\b([A-Z]{2,4})s?\b")
@@ -127,14 +129,29 @@ _LONGEST_ACRONYM = 4
 _SHORTEST_SPELLED = 4
 
 
-def clauses(passage: str) -> list[str]:
-    """The passage, and each restriction that a heading or a long paragraph could drown."""
+def clauses(passage: str) -> dict[str, tuple[str, bool]]:
+    """The passage, and each demand that its surroundings could drown, with the other fields of its `Clause`."""
     heading = _HEADING.match(passage)
-    if not heading and len(passage) < _LONG:
-        return [passage]
     said = sentences(passage[heading.end() if heading else 0 :])
-    restricting = [one for one in said if _RESTRICTS.search(one) and len(one.split()) >= _FEWEST_WORDS]
-    return list(dict.fromkeys([passage, *restricting]))
+    demanding = [place for place, one in enumerate(said) if _demands(one)]
+    found = {passage: (passage, False)}
+    for place in demanding:
+        # Another demand's limit is not this one's.
+        others = {said[other] for other in demanding if other != place}
+        around = " ".join([heading[0] if heading else "", *(one for one in said if one not in others)]).strip()
+        if (heading or len(passage) >= _LONG) and _RESTRICTS.search(said[place]):
+            found.setdefault(said[place], (passage, False))
+        elif place:
+            # What follows may be its exception, up to the next demand.
+            end = next((other for other in demanding if other > place), len(said))
+            found.setdefault(" ".join(said[place:end]), (around, True))
+    return found
+
+
+def _demands(sentence: str) -> bool:
+    if len(sentence.split()) < _FEWEST_WORDS:
+        return False
+    return bool(_RESTRICTS.search(sentence) or _DEMANDS.search(sentence) or any(one for _, one in stances(sentence)))
 
 
 def acronyms(rule: str) -> set[str]:

@@ -1,24 +1,28 @@
 """Whether a rule applies to a request. Each is judged alone, so that adding one never displaces another."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
+from typing import NamedTuple
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import versions
 from heedful.core.actions import Action
 from heedful.core.answers import Answer, Sure
+from heedful.core.checks import MAX_QUERY
 from heedful.core.labels import label_action, word
 from heedful.core.notes import Moment, Revision
 from heedful.core.rules import AppliedRule, Basis
 from heedful.core.scope import Scope
-from heedful.core.text import passages
+from heedful.core.text import ends, passages
 from heedful.models.protocol import RuleQuestion
 from heedful.recall.words import words
+from heedful.rules.asks import only_asks_to_know, orders
 from heedful.rules.index import Clause, RuleShelf, spelled_out
 from heedful.rules.limits import passes_threshold
+
+_ANY_ACTION = ("read", "write", "execute")
 
 
 class Rulebook:
@@ -31,7 +35,7 @@ class Rulebook:
             cache.get(("rules", name), version.rules_changed, partial(load, name))
             for name, version in versions.current(transaction, scope.visible).items()
         )
-        self._shelves = [shelf for shelf in shelves if shelf.clauses]
+        self._shelves = [shelf for shelf in shelves if shelf.clauses or shelf.governed]
 
     def applying(
         self, request: str, moment: Moment, *, action_type: str | None = None, amount: Decimal | None = None
@@ -39,21 +43,22 @@ class Rulebook:
         """The rules that apply, the deciding one first. A tool call has an `action_type`."""
         if not self._shelves:
             return []
-        asked, parts = words(request, keep_stop_words=True), passages(request)
-        action_types = frozenset({action_type}) if action_type else possible_action_types(request)
-
+        asked = words(request, keep_stop_words=True)
+        is_question = action_type is None and only_asks_to_know(request)
+        action_types = frozenset({action_type} if action_type else {"read"} if is_question else _ANY_ACTION)
         found = {
             rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.STRICT), math.inf)
             for shelf in self._shelves
             for rule, governs in shelf.governed.values()
             if governs.decides(asked, action_types) and moment.sees(rule)
         }
-        for part in parts:
-            for wording, near in self._wordings(part, asked, moment):
-                near = [one for one in near if action_type or not only_informs(one.rule, request)]
-                for clause, answer in zip(near, self.reads(wording, near, action_type, amount, request), strict=True):
+        for part in _parts(request, is_call=action_type is not None):
+            for wording, near in self._wordings(part.text, asked, moment):
+                near = [one for one in near if not (is_question and _is_its_own_answer(one.rule))]
+                answers = self.reads(wording, near, action_type, amount, part.figures, is_excerpt=part.is_excerpt)
+                for clause, answer in zip(near, answers, strict=True):
                     key, applied = clause.rule.key, by_meaning(clause.rule, answer.sure)
-                    if applied and (key not in found or found[key][1] < answer.rank):
+                    if applied and (key not in found or _weight(*found[key]) < _weight(applied, answer.rank)):
                         found[key] = applied, answer.rank
         return deciding_first(found.values())
 
@@ -64,6 +69,8 @@ class Rulebook:
         action_type: str | None = None,
         amount: Decimal | None = None,
         whole: str | None = None,
+        *,
+        is_excerpt: bool = False,
     ) -> list[Answer]:
         """Whether each clause applies. Its figures are compared with those of the `whole` request, by code."""
         passed = [passes_threshold(clause.passage, whole or wording, amount) for clause in clauses]
@@ -73,6 +80,7 @@ class Rulebook:
                 only_advises=clause.rule.level is Action.WARN,
                 past_limit=bool(past),
                 only_reads=action_type == "read" and not clause.rule.restricts_telling,
+                is_excerpt=is_excerpt or clause.is_excerpt,
                 of_call=action_type is not None,
                 memo=clause.memo,
             )
@@ -100,13 +108,19 @@ class Rulebook:
             yield wording, [one for one in self._near(wording, asked, moment) if keys is None or one.rule.key in keys]
 
 
-_ASKS_TO_KNOW = re.compile(r"\W*(?:what|which|who|when|where|why|how|show|list|look|remind)\b", re.IGNORECASE)
-_QUESTION = re.compile(r"(?:(?:if|when|after)\b[^,.]*, )?(?:what|which|who|when|where|why)\b[^.?]*\?\s*", re.IGNORECASE)
+class _Part(NamedTuple):
+    text: str
+    figures: str
+    """The text whose figures count for it."""
+    is_excerpt: bool = False
 
 
-def possible_action_types(request: str) -> frozenset[str]:
-    """What a request in words may come to. In doubt, anything."""
-    return frozenset({"read"} if _ASKS_TO_KNOW.match(request) else {"read", "write", "execute"})
+def _parts(request: str, *, is_call: bool) -> list[_Part]:
+    """The request passage by passage and, in words, order by order. The middle of a long one is mostly pasted."""
+    whole = request if is_call else ends(request, MAX_QUERY)
+    parts = [_Part(passage, whole) for passage in passages(whole)]
+    separate = [] if is_call else [order for order in orders(request) if order != request.strip()]
+    return parts + [_Part(order, order, is_excerpt=True) for order in separate]
 
 
 def by_meaning(rule: Revision, sure: Sure) -> AppliedRule | None:
@@ -118,14 +132,17 @@ def by_meaning(rule: Revision, sure: Sure) -> AppliedRule | None:
     return AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.GUESS)
 
 
-def only_informs(rule: Revision, request: str) -> bool:
+def _is_its_own_answer(rule: Revision) -> bool:
     """A question about a procedure is answered by that procedure. An order still has to follow it."""
     is_procedure = word(rule.labels, "memory_type") == "procedure" and label_action(rule.labels) is Action.ANSWER
-    is_mild = rule.level is not Action.BLOCK and not rule.restricts_telling
-    return is_procedure and is_mild and bool(_QUESTION.fullmatch(request))
+    return is_procedure and rule.level is not Action.BLOCK and not rule.restricts_telling
 
 
 def deciding_first(rules: Iterable[tuple[AppliedRule, float]]) -> list[AppliedRule]:
     """The strictest first; among equals, the surest match."""
-    ranked = sorted(rules, key=lambda pair: (-pair[0].level.severity, -pair[1], pair[0].revision.key))
+    ranked = sorted(rules, key=lambda pair: (*_weight(*pair), -pair[0].revision.key), reverse=True)
     return [rule for rule, _ in ranked]
+
+
+def _weight(rule: AppliedRule, rank: float) -> tuple[int, float]:
+    return rule.level.severity, rank

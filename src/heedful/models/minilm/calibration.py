@@ -43,6 +43,8 @@ class Matching:
     """Added once a figure is known to be passed, since the network doubts any rule with a figure in it."""
     only_reads: float
     """Added for a call that changes nothing, which seldom does what a rule restricts."""
+    excerpt: float
+    """Added for a part of a request or of a rule. Each part is another chance to be wrong, and lacks its context."""
     near: float
     far_weight: float
     """The published embedding is a second opinion on subjects never trained on: a cosine short of `near` costs this."""

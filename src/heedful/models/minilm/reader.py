@@ -93,7 +93,7 @@ class MiniLM:
         tuned = self.calibration.matching
         cuts = Cuts(tuned.advice, tuned.advice) if rule.only_advises else self.calibration.applies
         head_start = tuned.past_limit if rule.past_limit else 0.0
-        odds += tuned.only_reads if rule.only_reads else 0.0
+        odds += tuned.only_reads * rule.only_reads + tuned.excerpt * rule.is_excerpt
         # The second opinion can only lower the odds, so a no is spared the embedding.
         if rule.memo is not None and not rule.of_call and cuts(odds + head_start):
             odds += tuned.far_weight * min(float(self.network.meaning(request) @ rule.memo) - tuned.near, 0.0)
