@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from heedful.calls.conversation import Conversation as Conversation
     from heedful.core.actions import Action as Action
     from heedful.core.actions import Reason as Reason
     from heedful.core.calls import ApprovalRequiredError as ApprovalRequiredError
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from heedful.store import scan as scan
 
 _HOMES = {
+    "Conversation": "calls.conversation",
     "Action": "core.actions",
     "Reason": "core.actions",
     "EmbedderMismatchError": "core.errors",

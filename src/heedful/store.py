@@ -17,8 +17,10 @@ from heedful.backends import maintenance
 from heedful.backends.tables import meta
 from heedful.calls import approvals, authorize, grants, tokens, trail
 from heedful.calls.authorize import Asking, Mode
+from heedful.calls.gate import ToolGate, check_call
 from heedful.calls.grants import check_grant
-from heedful.calls.guard import Ask, Guard, ToolGate, check_call
+from heedful.calls.guard import Ask, Guard
+from heedful.calls.host import Cwd, Facts, Host
 from heedful.calls.parse.declarations import declaration_of, parse_declaration
 from heedful.core.actions import Action
 from heedful.core.calls import Decision, Grant, Request
@@ -429,18 +431,22 @@ class Store:
         satisfied: Iterable[str] | None = None,
         ignore: Iterable[str] | None = None,
         observe: bool | None = None,
+        facts: Facts = None,
+        cwd: Cwd = None,
         **declared: Any,
     ) -> Any:
         """Decorate a tool, sync or async: authorize each call, swap handles for values, and mask what comes back.
 
         A call that is not allowed raises BlockedError or ApprovalRequiredError, unless `ask(decision)` answers a
-        verify_first with True. `ignore` names arguments that the host supplies, such as a connection. Other keywords
-        declare the tool, as in heedful.toml.
+        verify_first with True. `ignore` names arguments that the host supplies, such as a connection. `facts` and
+        `cwd` are for triggers, as is the `Conversation` that is open. Other keywords declare the tool, as in
+        heedful.toml.
         """
         gate = self.gate(agent=agent, observe=observe)
         if ask is not None and not callable(ask):
             raise InputError("ask must be a function that takes a decision and returns True or False.")
         checks, ignored = check_names(satisfied, "satisfied"), check_names(ignore, "ignore")
+        host = Host(facts, cwd)
 
         def decorate(tool: Callable[..., Any]) -> Callable[..., Any]:
             if not callable(tool):
@@ -449,7 +455,7 @@ class Store:
             on_file = declaration_of(own, self._scope.parts.settings.acting.tools)
             given = parse_declaration(own, declared)
             declaration = replace(on_file, **{key: getattr(given, key) for key in declared})
-            return Guard(tool, replace(gate, declaration=declaration), own, ask, checks, ignored).wrapper()
+            return Guard(tool, replace(gate, declaration=declaration), own, ask, checks, ignored, host).wrapper()
 
         return decorate if function is None else decorate(function)
 

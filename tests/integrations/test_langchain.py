@@ -108,16 +108,17 @@ class TestLangChain(Contract):
         assert agent.run() and not agent.send(Command(resume=answer))
         assert agent.calls == []
 
-    def test_two_paused_calls_are_answered_apart(self, build, store):
-        agent = build(store, [[("wire_money", {"amount": 5}), ("wire_money", {"amount": 6})]])
-        agent.run()
-        answers = {
-            one.id: {"decisions": [{"type": {5: "reject", 6: "approve"}[action["args"]["amount"]]}]}
-            for one in agent.result["__interrupt__"]
-            for action in one.value["action_requests"]
-        }
-        assert not agent.send(Command(resume=answers))
-        assert agent.calls == [("wire_money", 6)]
+    @pytest.mark.parametrize("by_id", [False, True])
+    def test_two_paused_calls_are_asked_about_in_turn(self, build, store, by_id):
+        agent = build(store, [[("wire_money", {"amount": n}) for n in (5, 6, 7)]])
+        paused = agent.run()
+        assert len(store.pending()) == 3
+        while paused:
+            (one,) = agent.result["__interrupt__"]
+            (action,) = one.value["action_requests"]
+            answer = {"decisions": [{"type": "approve" if action["args"]["amount"] == 6 else "reject"}]}
+            paused = agent.send(Command(resume={one.id: answer} if by_id else answer))
+        assert agent.calls == [("wire_money", 6)] and store.pending() == []
 
     def test_a_reviewers_edit_is_what_is_decided(self, build, store):
         store.remember("Never wire money.", labels=NO_WIRES)

@@ -73,11 +73,12 @@ class TestOpenAIAgents(Contract):
             agent = Driver(store, [[("wire_money", {"amount": amount})]], own={"needs_approval": own})
             assert agent.run() is pauses
 
-    def test_always_approving_still_meets_blocks(self, store):
+    def test_always_approving_answers_one_call(self, store):
         store.grant(tool="deploy", recipient="b.example", decision="block")
         agent = Driver(store, [[("deploy", {"host": f"{h}.example", "key": h})] for h in "abc"])
         assert agent.run() and not agent.resume(True, always_approve=True)
-        assert agent.calls == [("deploy", "a"), ("deploy", "c")]
+        assert agent.calls == [("deploy", "a")] and "Blocked" in agent.seen
+        assert "c.example" in [request.arguments["host"] for request in store.pending()]
 
     def test_a_tool_with_an_output_type_can_be_refused_or_approved(self, store):
         @function_tool(output_type=Receipt)

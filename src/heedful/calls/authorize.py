@@ -10,7 +10,7 @@ from typing import Any
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import grants, requests, trail
 from heedful.calls import approvals
-from heedful.calls.decide import Facts, Ruling, Secret, decide, quoting
+from heedful.calls.decide import Facts, Ruling, Secret, covers, decide, quoting
 from heedful.calls.fit import Attempt
 from heedful.calls.grants import is_limited, visible, with_usage
 from heedful.calls.parse.arguments import as_json, checked, rewritten, texts
@@ -18,6 +18,7 @@ from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, read_call
 from heedful.calls.parse.parsed import ParsedCall
 from heedful.calls.trail import sweep
+from heedful.core.actions import Reason
 from heedful.core.calls import Decision, Operation, Verdict
 from heedful.core.handles import HANDLE, Span, random_id, unmask
 from heedful.core.notes import Moment
@@ -51,6 +52,8 @@ class Asking:
     approved: bool = False
     """A person has just said yes in the host's own prompt. That answers a verify_first, and never a block."""
     situation: Situation = field(default_factory=Situation)
+    shown: Sequence[Reason] | None = None
+    """The reasons that the person who said yes had seen, where the host knows them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,9 +183,11 @@ def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Rea
         exempted=[rule.id for rule in reading.rules.exempted],
     )
     ruling = decide(facts)
-    if asking.approved and ruling.verdict is Verdict.VERIFY_FIRST:
+    is_answered = asking.approved and (asking.shown is None or covers(asking.shown, ruling.reasons))
+    if is_answered and ruling.verdict is Verdict.VERIFY_FIRST:
         request_id = earlier.id if earlier else random_id()
-        approvals.record(scope, transaction, "approve", request_id, ruling.reasons)
+        if asking.mode is not Mode.DRY_RUN:
+            approvals.record(scope, transaction, "approve", request_id, ruling.reasons)
         return decide(replace(facts, approval=request_id))
     return ruling
 

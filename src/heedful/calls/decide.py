@@ -17,6 +17,7 @@ _BASES = {
     Basis.GUESS: "by a guess from its meaning",
 }
 _BLOCKED_FIELDS = ("agent", "tool", "action_type", "resource", "recipient", "scope")
+_REMARKS = (Code.NEAREST_GRANT, Code.RULE_WARNS, Code.RULE_EXEMPT)
 _WHOSE = ("tool", "agent")
 _DIFFERENCES = {
     "expires_at": "has expired (expires_at)",
@@ -94,6 +95,12 @@ def decide(facts: Facts) -> Ruling:
     if objections or basis is None:
         return Ruling(Verdict.VERIFY_FIRST, (*objections, *advice), approvable=True)
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
+
+
+def covers(shown: Iterable[Reason], reasons: Iterable[Reason]) -> bool:
+    """Whether a yes to the reasons that were shown answers all of these. Mere remarks need no answer."""
+    seen = {(reason.code, reason.memory_id) for reason in shown}
+    return all((reason.code, reason.memory_id) in seen or reason.code in _REMARKS for reason in reasons)
 
 
 def quoting(reasons: Iterable[Reason], rule_texts: Mapping[str, str]) -> tuple[Reason, ...]:

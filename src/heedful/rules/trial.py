@@ -6,7 +6,7 @@ from typing import Any
 
 from heedful.calls.authorize import Asking, check_rules
 from heedful.calls.decide import rule_reason
-from heedful.calls.guard import check_call
+from heedful.calls.gate import check_call
 from heedful.core.actions import Action, Reason
 from heedful.core.checks import to_utc
 from heedful.core.errors import InputError, within

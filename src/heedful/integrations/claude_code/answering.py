@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from heedful.calls.guard import ToolGate
+from heedful.calls.gate import ToolGate
 from heedful.calls.parse.arguments import texts
 from heedful.core.actions import Code
 from heedful.core.handles import HANDLE
-from heedful.integrations.adapting import grounds
 from heedful.integrations.claude_code.protection import Objection
 from heedful.integrations.prompts import context_for
 from heedful.store import Store
@@ -38,7 +37,7 @@ def on_call(
     arguments = _what_counts(gate, tool, given)
     passage = gate.admit(tool, arguments)
     if passage.needs_approval:
-        reasons = [grounds(passage), *([objection.reason] if objection else [])]
+        reasons = [passage.grounds, *([objection.reason] if objection else [])]
         if any(map(HANDLE.search, texts(dict(given)))):
             reasons.append("Here a handle stays as it is written: the tool does not get its value.")
         return decided(Objection("ask", " ".join(reasons)))
