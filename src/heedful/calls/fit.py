@@ -8,6 +8,8 @@ from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 
+from heedful.calls.parse.parsed import ParsedCall
+from heedful.calls.parse.paths import is_absolute, may_touch, resolve
 from heedful.calls.parse.recipients import is_url, plain_name, plain_resource
 from heedful.core.calls import Grant, Operation
 
@@ -22,6 +24,7 @@ class Attempt:
     now: datetime
     spent: Mapping[str, Decimal] = field(default_factory=dict)
     """By grant id, what has gone towards its `max_total` in the period that ends now."""
+    parsed: ParsedCall | None = None
 
 
 def lapse(grant: Grant, now: datetime) -> str | None:
@@ -78,10 +81,12 @@ def blocks(grant: Grant, attempt: Attempt) -> bool | None:
         or lapse(grant, attempt.now)
     ):
         return False
-    missed = set()
+    missed, doubted = set(), set(operation.unreadable)
     touched = (*operation.resources, *operation.incidental)
     if grant.resource is not None and not any(blocks_resource(grant.resource, one) for one in touched):
-        missed.add("resource")
+        seen = _blocks_a_step(grant.resource, attempt.parsed) if attempt.parsed else False
+        missed |= set() if seen else {"resource"}
+        doubted |= {"resource"} if seen is None else set()
     if grant.recipient is not None and not any(
         blocks_recipient(grant.recipient, name, operation.urls) for name in operation.recipients
     ):
@@ -90,7 +95,27 @@ def blocks(grant: Grant, attempt: Attempt) -> bool | None:
         missed.add("scope")
     if not missed:
         return True
-    return None if missed.issubset(operation.unreadable) else False
+    return None if missed <= doubted else False
+
+
+def _blocks_a_step(pattern: str, parsed: ParsedCall) -> bool | None:
+    """Whether the pattern fits a command, with its runners taken off, or a path. None if it may."""
+    doubt = not parsed.understood
+    place = resolve(pattern, parsed.cwd)
+    is_path = not is_url(pattern) and re.search(r"[/\\.~]", pattern)
+    # A bare `*.pem` says nothing of where such files are, so no folder is known to hold one.
+    is_placed = is_absolute(resolve(pattern))
+    for step in parsed.steps:
+        spellings = (step.spelled, " ".join([step.program, *step.argv[1:]]), " ".join([step.program, *step.words]))
+        if step.program and any(fits_loosely(pattern, one) for one in spellings):
+            return True
+        paths = (*step.reads, *step.writes, *step.deletes, *step.mentions) if is_path else ()
+        if step.touched(paths, pattern, root=parsed.cwd, searching=is_placed):
+            return True
+        if is_placed and any(fits_loosely(place, path) for path in paths):
+            return True
+        doubt = doubt or any(may_touch(path, pattern) for path in paths)
+    return None if doubt else False
 
 
 @lru_cache(maxsize=8192)

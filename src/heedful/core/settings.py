@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from heedful.core.calls import Declaration
 from heedful.core.frames import FrameSettings
@@ -28,6 +29,8 @@ class ActingSettings:
     guesses: Guesses = Guesses.ENFORCE
     trail_days: int | None = None
     tools: Mapping[str, Declaration] = field(default_factory=dict)
+    programs: Mapping[str, Any] = field(default_factory=dict)
+    """The rows that the user adds to the table of programs."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from typing import Any
 
-from heedful.calls.parse.arguments import Leaf, words
+from heedful.calls.parse.arguments import MAX_DEPTH, Leaf, embedded_json, words
 
 _CURRENCIES = frozenset(
     words("usd eur gbp jpy cny inr cad aud nzd chf sek nok dkk pln brl mxn zar dollars dollar euros euro pounds yen")
@@ -28,6 +29,8 @@ _SPELLED = {word: n for n, word in enumerate(_UNITS)} | {word: 20 + 10 * n for n
 _WRITTEN = re.compile(r"(?:[a-z]{3} ?|[a-z]{0,2}¤ ?)?\+?(\.?\d(?:[\d.,' ]*\d)?) ?([a-z]*) ?(¤|[a-z]*)")
 _CERTAIN_KEYS = frozenset({"amount", "amt"})
 _LIKELY_KEYS = frozenset(words("total sum price cost fee refund payment charge credit budget spend tip value"))
+_PER_UNIT = frozenset(words("price cost unit each per"))
+_QUANTITY = re.compile(r"(?:\w+_)?(?:quantity|qty)|(?:num_|number_of_)?(?:count|units|shares|seats|tickets|nights)")
 
 
 def parse_amount(value: object) -> Decimal | None:
@@ -93,6 +96,33 @@ def total_of(found: Iterable[Leaf], *, scale_by_name: bool = True) -> Decimal | 
             return None
         totals[leaf.path] += amount / 100 if scale_by_name and _HUNDREDTHS.intersection(leaf.key) else amount
     return parse_amount(max(totals.values(), default=None))
+
+
+def with_quantities(amount: Decimal, arguments: Mapping[str, Any]) -> Decimal | None:
+    """The amount, or the sum of each price times its quantity if that is more. None if a quantity is unclear."""
+    extended = _extended(arguments, (), Decimal(1))
+    return None if extended is None else parse_amount(max(amount, extended))
+
+
+def _extended(value: object, path: tuple[str, ...], quantity: Decimal | None) -> Decimal | None:
+    parts: list[Decimal | None] = []
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if quantity is not None and item is not None and _QUANTITY.fullmatch(Leaf((key,), None).name):
+                count = parse_amount(item)
+                quantity = None if count is None else quantity * max(count, 1)
+        prices = [_extended(item, (*path, key), quantity) for key, item in value.items()]
+        parts = [None] if None in prices else [max(filter(None, prices), default=Decimal(0))]
+    elif isinstance(value, list):
+        parts = [_extended(item, path, quantity) for item in value]
+    elif isinstance(value, str | int | float):
+        leaf = Leaf(path, value)
+        if _PER_UNIT.intersection(leaf.key) and not {"total", "subtotal"} & set(leaf.key) and holds_amount(leaf):
+            price = total_of([leaf])
+            parts = [None if price is None or quantity is None else price * quantity]
+        elif isinstance(value, str) and len(path) < MAX_DEPTH and (inner := embedded_json(value)):
+            parts = [_extended(inner, path, quantity)]
+    return None if None in parts else sum(filter(None, parts), Decimal(0))
 
 
 def holds_amount(leaf: Leaf) -> bool:

@@ -115,13 +115,13 @@ def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
     elif isinstance(value, list):
         for item in value:
             yield from leaves(item, path)
-    elif len(path) < MAX_DEPTH and (inner := _embedded_json(value)):
+    elif len(path) < MAX_DEPTH and (inner := embedded_json(value)):
         yield from leaves(inner, path)
     else:
         yield Leaf(path, value)
 
 
-def _embedded_json(value: object) -> Any:
+def embedded_json(value: object) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
             return checked({"": json.loads(value)})[""]

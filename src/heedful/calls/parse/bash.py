@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from heedful.calls.parse.commands import MAX_COMMAND
 from heedful.calls.parse.parsed import Step
 from heedful.calls.parse.paths import resolve
-from heedful.calls.parse.steps import MAX_STEPS, Script, Setting, add_command, with_paths
+from heedful.calls.parse.steps import MAX_STEPS, Script, Setting, add_command
 from heedful.calls.parse.table import Role
+from heedful.calls.parse.touching import with_paths
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

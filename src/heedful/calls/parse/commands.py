@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from heedful.calls.parse.arguments import Leaf
 from heedful.calls.parse.recipients import Recipients
 from heedful.core.calls import ActionType, strongest
 
@@ -23,7 +24,10 @@ class Effects:
     """Each part by itself, for rules to be matched against."""
     commands: list[list[str]] = field(default_factory=list)
     """The words of each simple command, with wrappers such as `sudo` taken off."""
-    scripts: list[str] = field(default_factory=list)
+    scripts: list[Leaf] = field(default_factory=list)
+    """The arguments that were read as scripts."""
+    queries: list[Leaf] = field(default_factory=list)
+    too_long: bool = False
     unreadable: bool = False
 
     def at_least(self, action_type: ActionType) -> None:

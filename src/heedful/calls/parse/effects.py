@@ -31,6 +31,8 @@ class Effect(StrEnum):
     COMMENT = "comment"
     RELEASE = "release"
     DELETE_REPOSITORY = "delete_repository"
+    CHANGE_FORGE = "change_forge"
+    """Any change on GitHub or its like, but a push."""
 
     INSTALL_DEPENDENCIES = "install_dependencies"
     """Those that the project already names."""
@@ -64,7 +66,12 @@ class Effect(StrEnum):
     RUN_DOWNLOADED_CODE = "run_downloaded_code"
 
 
-IMPLIED = {
+_ON_A_FORGE = (
+    *(Effect.OPEN_PULL_REQUEST, Effect.APPROVE_PULL_REQUEST, Effect.CLOSE_PULL_REQUEST, Effect.MERGE),
+    *(Effect.OPEN_ISSUE, Effect.CLOSE_ISSUE, Effect.COMMENT, Effect.RELEASE, Effect.DELETE_REPOSITORY),
+)
+IMPLIED: dict[Effect, tuple[Effect, ...]] = {
+    **dict.fromkeys(_ON_A_FORGE, (Effect.CHANGE_FORGE,)),
     Effect.AMEND: (Effect.COMMIT, Effect.REWRITE_HISTORY),
     Effect.REBASE: (Effect.REWRITE_HISTORY,),
     Effect.FORCE_PUSH: (Effect.PUSH, Effect.REWRITE_HISTORY),

@@ -3,11 +3,11 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heedful.calls.parse import fields, read_only
-from heedful.calls.parse.amounts import holds_amount, total_of
+from heedful.calls.parse.amounts import holds_amount, total_of, with_quantities
 from heedful.calls.parse.arguments import Leaf, checked, leaves, words
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
 from heedful.calls.parse.declarations import parse_action_type, pick
@@ -17,7 +17,9 @@ from heedful.calls.parse.read_only import action_of_tool, name_words, only_runs,
 from heedful.calls.parse.recipients import Recipients, plain_resource
 from heedful.calls.parse.scripts import read_script
 from heedful.calls.parse.shell import read_shell
-from heedful.calls.parse.sql import read_sql
+from heedful.calls.parse.sql import effects_of_sql, read_sql
+from heedful.calls.parse.table import Programs
+from heedful.calls.parse.tools import tool_step
 from heedful.core.calls import ActionType, Declaration, Operation, Origin, strongest
 from heedful.core.errors import InputError
 
@@ -39,6 +41,10 @@ _HARMLESS_BESIDE_A_COMMAND = _SHELL_KEYS | {
     "working_directory",
     "directory",
 }
+_FOLDER_KEYS = ("cwd", "workdir", "working_directory", "repo_path", "working_dir", "directory", "dir_path")
+"""The first four say where any tool works. The others do so only beside a command."""
+_ACCOUNT_KEYS = frozenset({"description", "explanation", "justification"})
+_RUNS_A_COMMAND = re.compile(r"(?:^|_)(?:monitor|cmd|pwsh|powershell|start_process|exec|execute|run)$")
 _GIVEN_FIELDS = ("action_type", "resource", "recipients", "scope", "amount")
 
 
@@ -73,7 +79,7 @@ def checked_operation(operation: object) -> dict[str, Any]:
     return given
 
 
-def read_call(call: Call, *, reads_need_grants: bool = False) -> ParsedCall:
+def read_call(call: Call, *, reads_need_grants: bool = False, programs: Programs | None = None) -> ParsedCall:
     found = list(leaves(call.arguments))
     effects = Effects()
     action_type, commanded = _action_type(call, found, effects)
@@ -105,6 +111,8 @@ def read_call(call: Call, *, reads_need_grants: bool = False) -> ParsedCall:
     picked = _pick("amount", call.declaration.amount, call, found)
     sums = [leaf for leaf in found if holds_amount(leaf)] if picked is None else picked
     amount = total_of(sums)
+    if picked is None and amount is not None:
+        amount = with_quantities(amount, call.arguments)
     if amount is None and (sums or _expects("amount", call.declaration.amount, call)):
         unreadable.append("amount")
 
@@ -119,12 +127,39 @@ def read_call(call: Call, *, reads_need_grants: bool = False) -> ParsedCall:
         urls=tuple(dict.fromkeys(recipients.urls)),
         incidental=tuple(dict.fromkeys(incidental + effects.reads + effects.incidental)),
     )
-    cwd = call.cwd and resolve(call.cwd)
-    scripts = [read_script(text, cwd=cwd) for text in effects.scripts]
-    steps = tuple(step for script in scripts for step in script.steps)
-    keys = tuple(key for key in call.arguments if key in _SHELL_KEYS and steps)
-    understood = all(script.understood for script in scripts)
-    return ParsedCall(call.tool, call.arguments, operation, steps or (Step(),), keys, (), understood, cwd)
+    return _with_steps(call, found, effects, operation, programs)
+
+
+def _with_steps(
+    call: Call, found: Sequence[Leaf], effects: Effects, operation: Operation, programs: Programs | None
+) -> ParsedCall:
+    root = cwd = resolve(call.cwd) if call.cwd else None
+    for leaf in found:
+        if leaf.name in _FOLDER_KEYS and len(leaf.path) == 1 and isinstance(leaf.value, str) and not leaf.blank:
+            cwd = resolve(leaf.value, root) if effects.scripts or leaf.name in _FOLDER_KEYS[:4] else cwd
+    name = words(call.tool)
+    given = effects.scripts
+    if not given and not effects.queries and _RUNS_A_COMMAND.search("_".join(name)):
+        given = [leaf for leaf in found if leaf.name in _SHELL_KEYS and isinstance(leaf.value, str)]
+    shell = "pwsh" if re.search("powershell|pwsh", "".join(name)) else "cmd" if name == ("cmd",) else "bash"
+    scripts = [read_script(text, cwd=cwd, shell=shell, added=programs) for text in _scripts(given, call)]
+    steps = [step for script in scripts for step in script.steps]
+    if scripts:
+        content = tuple(key for key in call.arguments if key in _ACCOUNT_KEYS)
+    else:
+        step, content = tool_step(call.tool, found, cwd, programs, only_reads=operation.action_type is ActionType.READ)
+        done = step.effects.union(*(effects_of_sql(str(leaf.value)) for leaf in effects.queries))
+        steps = [replace(step, effects=done)]
+    return ParsedCall(
+        call.tool,
+        call.arguments,
+        operation,
+        tuple(steps) or (Step(cwd=cwd),),
+        script_keys=tuple(dict.fromkeys(leaf.path[0] for leaf in given if leaf.path[0] in call.arguments)),
+        content_keys=content,
+        understood=not effects.too_long and all(script.understood for script in scripts),
+        cwd=root,
+    )
 
 
 def _pick(name: str, origin: Origin | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:
@@ -200,10 +235,11 @@ def _read_commands(call: Call, found: Sequence[Leaf], effects: Effects) -> bool:
         ]
     if sum(len(str(leaf.value)) + 100 for leaf in scripts + queries) > 2 * MAX_COMMAND:
         effects.give_up()
+        effects.too_long = True
         return True
+    effects.scripts, effects.queries = scripts, queries
     for script in _scripts(scripts, call):
         read_shell(script, effects)
-        effects.scripts.append(script)
     for leaf in queries:
         read_sql(str(leaf.value), effects)
     return bool(scripts or queries)

@@ -36,6 +36,8 @@ class Step:
     """Each flag that has a value, under all of its spellings, and that value."""
     env: tuple[tuple[str, str], ...] = ()
     """The variables that the script sets for it."""
+    stdin: str | None = field(default=None, repr=False)
+    """What a heredoc or a pipe hands it, where the script shows that."""
     wraps: bool = False
     """It is a runner, and the steps that it runs follow."""
     dry_run: bool = False
@@ -60,7 +62,7 @@ class Step:
     def touched(self, paths: Iterable[str], pattern: str, *, root: str | None, searching: bool = False) -> list[str]:
         """Those of its `paths` that touch the pattern. A search reaches what is in its folder only if `searching`."""
         whole = self.whole + self.searches if searching else self.whole
-        return [path for path in paths if touches(path, pattern, root=root, whole=path in whole)]
+        return [path for path in paths if touches(path, pattern, root=root, whole=path in whole, deep=searching)]
 
 
 @dataclass(frozen=True, slots=True)

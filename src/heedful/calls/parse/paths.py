@@ -46,13 +46,14 @@ def is_absolute(path: str) -> bool:
     return path.startswith("/") or bool(_DRIVE.match(path))
 
 
-def touches(path: str, pattern: str, *, root: str | None = None, whole: bool = False) -> bool:
+def touches(path: str, pattern: str, *, root: str | None = None, whole: bool = False, deep: bool = False) -> bool:
     """Whether a resolved path, or glob, is what the pattern names or lies inside it. Case is ignored.
 
     `*` stays within a name and `**` spans folders. A relative pattern fits at any depth below `root`, or only at `root`
     if it starts with `./`. With `whole`, the path is taken with all that is in it, so a folder above counts too.
+    A `**` in the path reaches into the folders that the pattern names only if `deep`.
     """
-    parts = _parts(path)
+    parts = tuple(part for part in _parts(path) if deep or part != "**")
     wanted = _parts(resolve(pattern))
     if _HOME.match(pattern.replace("\\", "/")) and (home := _ANY_HOME.match(path.casefold())):
         # The agent's home need not be this process's.

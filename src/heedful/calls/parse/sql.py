@@ -32,9 +32,10 @@ _EFFECTS = {
     effect: re.compile(rf"(?:^|[;()]|\banaly[sz]e\b)[ \t]{{0,80}}(?:{opening})", re.IGNORECASE | re.MULTILINE)
     for effect, opening in {
         Effect.RESET_DATABASE: r"drop\s+(?:database|schema|keyspace|owned)\b|truncate\s+[\w\"`]|drop\s+table\b"
-        r"|delete\s+from\s+[\w.\"`]+\s*(?:;|\Z)",
-        Effect.DELETE_DATA: r"delete\s+from\b",
-        Effect.CHANGE_DATA: r"(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\b|update\s+(?:\S+\s+){1,3}set\b",
+        r"|delete\s+from\s+[\w.\"`]+\s*(?:;|\Z)|db\.(?:\w+\.)?drop(?:Database)?\(",
+        Effect.DELETE_DATA: r"delete\s+from\b|db\.\w+\.(?:delete\w+|remove)\(",
+        Effect.CHANGE_DATA: r"(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\b|update\s+(?:\S+\s+){1,3}set\b"
+        r"|db\.\w+\.(?:insert|update|replace)\w*\(",
         Effect.CHANGE_SCHEMA: r"(?:create|alter|drop)\s+(?:\w+\s+){0,3}"
         r"(?:table|index|view|schema|database|type|function|trigger|sequence|extension)\b",
     }.items()
@@ -65,7 +66,7 @@ def read_sql(text: str, effects: Effects) -> None:
 
 
 def effects_of_sql(text: str) -> frozenset[str]:
-    """By each statement's opening words, so that a client's own commands and any dialect are read too."""
+    """By each statement's opening words, so that any dialect is read, and MongoDB's shell too."""
     bare = _QUOTED_OR_COMMENT.sub(" ", text[:MAX_COMMAND])
     return with_implied(*(effect for effect, pattern in _EFFECTS.items() if pattern.search(bare)))
 

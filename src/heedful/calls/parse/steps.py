@@ -1,31 +1,27 @@
 """One command's steps: itself, and whatever it runs in turn."""
 
-import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from heedful.calls.parse.argv import ASSIGNMENT, Arguments, sort_arguments
+from heedful.calls.parse.argv import Arguments, rows_for, sort_arguments
 from heedful.calls.parse.effects import Effect, with_implied
 from heedful.calls.parse.parsed import Step
-from heedful.calls.parse.paths import LONGEST_PATH, resolve
-from heedful.calls.parse.recipients import is_url
+from heedful.calls.parse.paths import resolve
 from heedful.calls.parse.sql import effects_of_sql
-from heedful.calls.parse.table import Programs, Role, program_named
+from heedful.calls.parse.table import Program, Programs, Role, Trait, program_named
+from heedful.calls.parse.touching import with_paths
 
 MAX_NESTING = 12
 MAX_STEPS = 2_000
 
-_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$|(?<=.)@[\w.^~-]+$|==[\w.]+$", re.IGNORECASE)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_SUFFIX = re.compile(r"\.(?:exe|cmd|bat|phar)$|(?<=.)@[\w.^~-]+$|==[\w.]+$", re.IGNORECASE)
 _VERSIONED = re.compile(r"(python|pip|pypy|php|ruby|node)[\d.]+")
-_NO_EFFECT = frozenset({"--help", "--dry-run", "--dryrun", "--dry"})
-_REAL_RUN = frozenset({"none", "false", "0"})
-_DEVICE = re.compile(r"/dev/(?:null|std\w+|tty|fd/\d+)|-|nul|\$null", re.IGNORECASE)
-_REMOTE = re.compile(r"(?:[\w.-]+@)?[\w.-]{2,}:")
-_UPLOAD = re.compile(r"(?:[^=@<\s]*=?)[@<]([^;]+)")
+_NO_EFFECT = frozenset({"--help", "--dry-run", "--dryrun", "--dry", "--whatif", "--what-if"})
 _SECRET_FLAG = re.compile(r"--?(?:[\w-]*[-_])?(?:password|passwd|passphrase|token|secret|api-?key)", re.IGNORECASE)
-_TAG = re.compile(r"refs/tags/|v?\d+\.\d+")
+_TAG = re.compile(r"refs/tags/|v\d+\.\d+|\d+\.\d+\.\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +48,26 @@ class Script:
     steps: list[Step] = field(default_factory=list)
     understood: bool = True
 
+    def has(self, step: Step | None, trait: Trait) -> bool:
+        program = step and program_named(step.program, self.added)
+        return bool(program and any(trait in row.traits for row in program.rows))
+
 
 def program_name(written: str) -> str:
     name = _SUFFIX.sub("", written.replace("\\", "/").rpartition("/")[2]) or written
     return versioned[1] if (versioned := _VERSIONED.fullmatch(name)) else name
 
 
+def secrets_in(argv: Sequence[str]) -> tuple[str, ...]:
+    """The passwords and tokens in a command that is already split into words. Each is the end of one word."""
+    script = Script(lambda *_: None)
+    add_command(script, argv, Setting())
+    return tuple(secret for step in script.steps for secret in step.secrets)
+
+
 def add_command(script: Script, argv: Sequence[str], setting: Setting) -> None:
     """Adds the command's step, and then those of what it runs."""
-    assigned = 0
-    while assigned < len(argv) and ASSIGNMENT.match(argv[assigned]):
-        assigned += 1
-    if assigned:
+    if assigned := next((n for n, word in enumerate(argv) if not _ASSIGNMENT.match(word)), len(argv)):
         env = tuple((name, value) for name, _, value in (one.partition("=") for one in argv[:assigned]))
         argv, setting = argv[assigned:], replace(setting, env=setting.env + env)
     if not argv or not argv[0]:
@@ -71,73 +75,86 @@ def add_command(script: Script, argv: Sequence[str], setting: Setting) -> None:
     if setting.depth > MAX_NESTING or len(script.steps) > MAX_STEPS:
         script.understood = False
         return
-    name = program_name(argv[0])
-    if re.search(r"[$`*?]", name):
+    name, arguments = program_name(argv[0]), list(argv[1:])
+    if re.search(r"[$`*?]", name) or (argv[0].startswith(("$(", "`")) and argv[0].endswith((")", "`"))):
         script.understood = False
     program = program_named(name, script.added) or program_named(name.lower(), script.added)
-    found = sort_arguments(program, argv[1:], script.added)
+    if program and (meant := next((row.means for row in program.rows if row.means and not row.words), None)):
+        program, arguments = program_named(meant[0], script.added), [*meant[1:], *arguments]
+    found = sort_arguments(program, arguments, script.added)
     for folder in found.of(Role.CWD):
         setting = replace(setting, cwd=resolve(folder, setting.cwd))
-    takes = next((row.stdin for row in reversed(found.rows) if row.stdin), None)
-    if takes and not found.inner and not found.of(takes):
-        _take_stdin(script, found, takes, setting)
-    step = _step(script, program.name if program else name, argv, found, setting)
+    _add_unspoken(script, found, setting)
+    step = _step(script, program or Program(name), argv, found, setting)
     script.steps.append(step)
     if step.wraps:
         _add_wrapped(script, step, found, setting)
 
 
-def _take_stdin(script: Script, found: Arguments, takes: Role, setting: Setting) -> None:
-    if setting.stdin is not None:
-        found.roles.append((takes, setting.stdin))
-    elif setting.piped and takes is Role.SCRIPT:
-        script.understood = False
+def _add_unspoken(script: Script, found: Arguments, setting: Setting) -> None:
+    """What a command takes when its arguments do not say: its input, or the folder that it is in."""
+    takes = next((row.stdin for row in reversed(found.rows) if row.stdin), None)
+    if takes and not found.inner and not found.of(takes):
+        if setting.stdin is not None:
+            found.roles.append((takes, setting.stdin))
+        elif setting.piped and takes is Role.SCRIPT:
+            script.understood = False
+    operands = next((row.operands for row in reversed(found.rows) if row.operands), ())
+    if (Role.SEARCH, True) in operands and not found.of(Role.SEARCH) and not setting.piped:
+        found.roles.append((Role.SEARCH, "."))
+    elif Trait.LISTS in found.traits and not found.words:
+        found.roles.append((operands[0][0] if operands else Role.VALUE, "."))
 
 
-def _step(script: Script, name: str, argv: Sequence[str], found: Arguments, setting: Setting) -> Step:
-    wraps = bool(found.inner or found.of(Role.SCRIPT))
-    own = argv[: -len(found.inner)] if found.inner and found.inner == list(argv[-len(found.inner) :]) else argv
-    dry = _is_dry(found)
-    branches, pushed = _branches(found)
+def _step(script: Script, program: Program, argv: Sequence[str], found: Arguments, setting: Setting) -> Step:
+    last = found.inner[-1] if found.inner else []
+    own = argv[: -len(last)] if last and last == list(argv[-len(last) :]) else argv
+    branches, pushed = branches_of(found)
+    effects = _effects(script, program, found, setting) | pushed
+    dry = _is_dry(found) or bool(effects and own[-1] == "-h" and "-h" in found.flags)
     step = Step(
-        program=name,
+        program=program.name,
         words=tuple(found.words),
-        flags=frozenset(found.flags - {"--"}),
+        flags=frozenset(found.flags - {"--"} | ({"-f", "--force"} if Effect.FORCE_PUSH in pushed else set())),
         runners=setting.runners,
         text=shlex.join(own),
         cwd=setting.cwd,
-        effects=frozenset() if dry else _effects(script, name, found, setting) | pushed,
+        effects=frozenset() if dry else effects,
         argv=tuple(argv),
-        spelled=" ".join([name, *found.spelled]),
+        spelled=" ".join([program.name, *found.spelled]).replace(" +", " --force " if pushed else " +"),
         values=tuple(found.values),
         env=setting.env,
-        wraps=wraps,
+        stdin=setting.stdin,
+        wraps=bool(found.inner or found.of(Role.SCRIPT)),
         dry_run=dry,
         branches=branches,
         secrets=_secrets(found),
         prose=tuple(found.of(Role.TEXT)),
     )
-    return with_paths(step, [(Role.VALUE, value) for _, value in found.roles] if dry else found.roles)
+    roles = [(Role.VALUE, value) for role, value in found.roles if role is not Role.TEXT] if dry else found.roles
+    return with_paths(step, roles)
 
 
 def _is_dry(found: Arguments) -> bool:
-    real = {flag for flag, value in found.values if value.lower() in _REAL_RUN}
-    return bool(found.flags & _NO_EFFECT - real) or "dry_run" in found.traits
+    real = {flag for flag, value in found.values if value.lower() in ("none", "false", "0")}
+    asked = bool(found.flags & _NO_EFFECT - real) and "--no-dry-run" not in found.flags
+    return asked or Trait.DRY_RUN in found.traits or ("--version" in found.flags and not found.words)
 
 
-def _effects(script: Script, name: str, found: Arguments, setting: Setting) -> frozenset[str]:
-    effects = {effect for row in found.rows for effect in row.does}
-    tasks = found.of(Role.TASK)
-    if name.endswith((".sh", ".ps1")):
-        tasks.append(name.rpartition(".")[0])
+def _effects(script: Script, program: Program, found: Arguments, setting: Setting) -> frozenset[str]:
+    effects, tasks = found.does, found.of(Role.TASK)
+    # Where every word is a task, as for `rake a b`, the program's own rows speak of each.
+    own = program if tasks == found.words else None
+    if program.name.endswith((".sh", ".ps1")) or (not program.rows and program.name.isalpha() and setting.runners):
+        tasks = [program.name.partition(".")[0]]
     for task in tasks:
-        rows = sort_arguments(program_named("any-task", script.added), [task]).rows
+        rows = rows_for(own, task) or rows_for(program_named("any-task", script.added), task)
         effects.update(*(row.does for row in rows))
     for text in found.of(Role.SQL):
         effects |= effects_of_sql(text)
-    runs_input = any(row.stdin in (Role.SCRIPT, Role.CODE) for row in found.rows) and not found.inner
-    if runs_input and setting.piped and setting.piped.program in ("curl", "wget", "invoke-webrequest"):
-        effects.update(() if found.of(Role.SCRIPT, Role.CODE) else (Effect.RUN_DOWNLOADED_CODE.value,))
+    runs_input = any(row.stdin in (Role.SCRIPT, Role.CODE) for row in found.rows)
+    if runs_input and not (found.inner or found.of(Role.SCRIPT, Role.CODE)):
+        effects.update([Effect.RUN_DOWNLOADED_CODE.value] if script.has(setting.piped, Trait.DOWNLOADS) else [])
     if effects & {Effect.COMMIT, Effect.PUSH} and any(map(_turns_hooks_off, setting.env)):
         effects.add(Effect.SKIP_HOOKS.value)
     return frozenset(effects)
@@ -148,7 +165,7 @@ def _turns_hooks_off(variable: tuple[str, str]) -> bool:
     return name in ("SKIP", "HUSKY_SKIP_HOOKS", "LEFTHOOK_EXCLUDE") or (name in ("HUSKY", "LEFTHOOK") and value == "0")
 
 
-def _branches(found: Arguments) -> tuple[tuple[str, ...], frozenset[str]]:
+def branches_of(found: Arguments) -> tuple[tuple[str, ...], frozenset[str]]:
     """The branches that are named, and what a refspec's own spelling does."""
     branches, effects = found.of(Role.BRANCH), []
     for refspec in found.of(Role.REFSPEC):
@@ -164,69 +181,27 @@ def _branches(found: Arguments) -> tuple[tuple[str, ...], frozenset[str]]:
 
 
 def _secrets(found: Arguments) -> tuple[str, ...]:
-    passwords = [login.partition(":")[2] for login in found.of(Role.LOGIN)]
+    passwords = [re.sub(r"^[^:%]*.?", "", login) for login in found.of(Role.LOGIN) if not login.startswith("env:")]
     named = [value for flag, value in found.values if _SECRET_FLAG.fullmatch(flag)]
     return tuple(dict.fromkeys(filter(None, found.of(Role.SECRET) + passwords + named)))
 
 
-def with_paths(step: Step, roles: Iterable[tuple[Role, str]]) -> Step:
-    """The step with these paths added to its own."""
-    paths: dict[Role, list[str]] = {}
-    for role, value in roles:
-        if role is Role.UPLOAD and (upload := _UPLOAD.match(value)):
-            role, value = Role.READ, upload[1]
-        if role in _PATH_ROLES and _is_path(value):
-            paths.setdefault(role, []).append(resolve(value, step.cwd))
-    if not paths:
-        return step
-
-    def of(own: tuple[str, ...], *wanted: Role) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*own, *(path for role in wanted for path in paths.get(role, ()))]))
-
-    # The destination may be a folder, which the call does not always show.
-    sources = of((), Role.PACK, Role.MOVE)
-    for target in list(paths.get(Role.INTO, ())):
-        if len(sources) > 1 or not posixpath.splitext(target)[1]:
-            paths[Role.INTO] += [resolve(posixpath.basename(source), target) for source in sources]
-    return replace(
-        step,
-        reads=of(step.reads, Role.READ, Role.SEARCH, Role.PACK),
-        writes=of(step.writes, Role.WRITE, Role.CREATE, Role.EDIT, Role.INTO),
-        deletes=of(step.deletes, Role.DELETE, Role.MOVE),
-        creates=of(step.creates, Role.CREATE),
-        edits=of(step.edits, Role.EDIT),
-        whole=of(step.whole, Role.PACK, Role.DELETE, Role.MOVE),
-        searches=of(step.searches, Role.SEARCH),
-        mentions=of(step.mentions, Role.VALUE),
-    )
-
-
-_PATH_ROLES = frozenset(
-    {Role.VALUE, Role.READ, Role.SEARCH, Role.PACK, Role.WRITE, Role.CREATE, Role.EDIT, Role.DELETE, Role.MOVE}
-    | {Role.INTO}
-)
-
-
-def _is_path(value: str) -> bool:
-    if not 0 < len(value) <= LONGEST_PATH or "\n" in value or _DEVICE.fullmatch(value) or value == "{}":
-        return False
-    return value.startswith("file://") or not (is_url(value) or _REMOTE.match(value))
-
-
 def _add_wrapped(script: Script, step: Step, found: Arguments, setting: Setting) -> None:
-    elsewhere = "elsewhere" in found.traits
     inside = replace(
         setting,
-        cwd=None if elsewhere else setting.cwd,
+        cwd=None if Trait.ELSEWHERE in found.traits else setting.cwd,
         runners=(*setting.runners, " ".join([step.program, *found.runner])),
         depth=setting.depth + 1,
     )
     for text in found.of(Role.SCRIPT):
-        script.read_inner(script, text, replace(inside, stdin=None) if text == setting.stdin else inside, step.program)
-    command: list[str] = []
-    for word in (*found.inner, ";"):
-        if word != ";":
-            command.append(word)
-            continue
-        add_command(script, command, inside)
-        command = []
+        given = replace(inside, stdin=None, piped=None) if text == setting.stdin else inside
+        script.read_inner(script, text, given, step.program)
+    passed: Sequence[str] = step.mentions if Trait.LISTS in found.traits else ()
+    if Trait.PASSES_INPUT in found.traits:
+        listed = setting.piped.mentions if setting.piped and script.has(setting.piped, Trait.LISTS) else ()
+        passed, inside = (setting.stdin or "").split() or listed, replace(inside, stdin=None)
+    for command in found.inner:
+        if Trait.RUNS_ITSELF in found.traits:
+            command = [step.program, *command]
+        place = command.index("{}") if "{}" in command else len(command)
+        add_command(script, [*command[:place], *passed, *command[place + bool(passed) :]], inside)

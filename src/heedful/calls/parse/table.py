@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,11 @@ class Role(StrEnum):
     MOVE = "move"
     INTO = "into"
     """Where what is packed or moved goes."""
+    FILTER = "filter"
+    """A glob for the names that are taken from its folders."""
+    PATCH = "patch"
+    MOUNT = "mount"
+    """host:container"""
     UPLOAD = "upload"
     """Names a file after an @."""
     CWD = "cwd"
@@ -48,6 +53,44 @@ class Role(StrEnum):
     """Text for a shell."""
 
 
+class Trait(StrEnum):
+    LONG_OPTIONS = "long_options"
+    """One dash starts a whole option, not a cluster."""
+    SLASH_OPTIONS = "slash_options"
+    BARE_OPTIONS = "bare_options"
+    """name=value"""
+    FIRST_IS_OPTIONS = "first_is_options"
+    """As in `tar czf`."""
+    NO_OPTIONS = "no_options"
+    OPTIONS_FIRST = "options_first"
+    """Its own options end at the subcommand."""
+    PASSES_FLAGS = "passes_flags"
+    """Flags after `--` are still flags."""
+    ANY_CASE = "any_case"
+    RUNS_TASKS = "runs_tasks"
+    """An unknown subcommand is a task."""
+    RUNS_ITSELF = "runs_itself"
+    COMMAND_AFTER_DASHES = "command_after_dashes"
+    PASSES_INPUT = "passes_input"
+    """What is piped in becomes its command's arguments."""
+    ELSEWHERE = "elsewhere"
+    """Its command runs in a container or on another host."""
+    LISTS = "lists"
+    """It prints the paths in its folders."""
+    DOWNLOADS = "downloads"
+    DRY_RUN = "dry_run"
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    usual: Mapping[str, str]
+    """By each of its spellings."""
+    glob: re.Pattern[str] | None = None
+
+    def spelling(self, word: str) -> str | None:
+        return self.usual.get(word) or (word if self.glob and self.glob.match(word) else None)
+
+
 @dataclass(frozen=True, slots=True)
 class Option:
     spellings: tuple[str, ...]
@@ -60,8 +103,9 @@ class Option:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    words: tuple[Mapping[str, str], ...] = ()
-    """For each leading word, its spellings and the usual one of each."""
+    words: tuple[Word, ...] = ()
+    """The leading words."""
+    anywhere: Word | None = None
     needs: tuple[tuple[str, ...], ...] = ()
     """One flag of each group. A flag may come with a glob for its value."""
     without: tuple[str, ...] = ()
@@ -73,14 +117,7 @@ class Row:
     """The role of each, and whether it repeats."""
     means: tuple[str, ...] = ()
     stdin: Role | None = None
-    traits: frozenset[str] = frozenset()
-
-    def spelling(self, place: int, word: str) -> str | None:
-        """The usual spelling of the word, if the row has it in that place."""
-        known = self.words[place]
-        if word in known:
-            return known[word]
-        return word if any("*" in one and fnmatchcase(word, one) for one in known) else None
+    traits: frozenset[Trait] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +130,7 @@ Programs = Mapping[str, Program]
 """A user's rows, by each name of their program."""
 
 _FIELDS = ("does", "options", "operands", "means", "stdin", "traits")
-_TRAITS = ("long_options", "any_case", "elsewhere", "runs_tasks", "dry_run", "downloads", "reads_only", "writes")
-_HEADER = re.compile(r'^\["?([^\]"\n]+)"?\]\n(?:also = "(.*)"\n)?', re.MULTILINE)
+_HEADER = re.compile(r'^\["?([^\]"\n]+)"?\]\n(?:also = "(.*)"\n)?(?:alike = "(.*)"\n)?', re.MULTILINE)
 _OPTION = re.compile(r"(-[^=>\s]*)((?:>-[^=>\s]+)*)(?:(=\??)(\w*))?")
 
 
@@ -107,18 +143,18 @@ def program_named(name: str, added: Programs | None = None) -> Program | None:
 
 
 def known_programs() -> list[str]:
-    return list(_sections())
+    return [name for name in _sections() if not name.startswith("any-")]
 
 
 @cache
 def _sections() -> dict[str, tuple[str, str]]:
     """Each program's part of the file, unparsed: a call needs one or two of some hundreds."""
     _, *parts = _HEADER.split(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
-    return {
-        spelling: (name, body)
-        for name, also, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-        for spelling in (name, *(also or "").split())
-    }
+    sections: dict[str, tuple[str, str]] = {}
+    for name, also, alike, body in zip(*(parts[n::4] for n in range(4)), strict=True):
+        sections |= dict.fromkeys((name, *(also or "").split()), (name, body))
+        sections |= {other: (other, body) for other in (alike or "").split()}
+    return sections
 
 
 @cache
@@ -150,9 +186,9 @@ def _program(name: str, table: Mapping[str, Any]) -> Program:
         rows += _built_in(other).rows
     rows.append(_row("", {key: value for key, value in table.items() if key in _FIELDS}))
     for pattern, value in table.items():
-        if pattern not in (*_FIELDS, "like"):
+        if pattern not in (*_FIELDS, "like", "name"):
             rows.append(_row(str(pattern), value if isinstance(value, Mapping) else {"does": value}))
-    return Program(name, tuple(rows))
+    return Program(_text(table, "name") or name, tuple(rows))
 
 
 def _row(pattern: str, table: Mapping[str, Any]) -> Row:
@@ -160,9 +196,13 @@ def _row(pattern: str, table: Mapping[str, Any]) -> Row:
         raise InputError(f"{pattern!r} has the unknown key {unknown[0]!r}. Use: {', '.join(_FIELDS)}.")
     terms = pattern.split()
     words = [term for term in terms if not term.startswith(("-", "!-")) and term != "$"]
+    anywhere = words[:1] == ["..."]
+    if anywhere and len(words) != 2:
+        raise InputError(f"{pattern!r} must have one word after the dots, as in '... delete'.")
     operands = [(_role(one.removesuffix("...")), one.endswith("...")) for one in _text(table, "operands").split()]
     return Row(
-        words=tuple({s: one.split("/")[0] for one in word.split("|") for s in one.split("/")} for word in words),
+        words=() if anywhere else tuple(map(_word, words)),
+        anywhere=_word(words[1]) if anywhere else None,
         needs=tuple(tuple(term.split("|")) for term in terms if term.startswith("-")),
         without=tuple(flag for term in terms if term.startswith("!-") for flag in term[1:].split("|")),
         bare="$" in terms,
@@ -171,8 +211,15 @@ def _row(pattern: str, table: Mapping[str, Any]) -> Row:
         operands=tuple(operands) if "operands" in table else None,
         means=tuple(_text(table, "means").split()),
         stdin=_role(_text(table, "stdin")) if "stdin" in table else None,
-        traits=frozenset(_one_of(one, "trait", _TRAITS) for one in _text(table, "traits").split()),
+        traits=frozenset(Trait(_one_of(one, "trait", tuple(Trait))) for one in _text(table, "traits").split()),
     )
+
+
+def _word(text: str) -> Word:
+    choices = [re.split(r"(?<=[a-zA-Z])/(?=[a-zA-Z])", one) for one in text.split("|")]
+    globs = [translate(one) for one in text.split("|") if "*" in one or "[" in one]
+    usual = {spelling: spellings[0] for spellings in choices for spelling in spellings}
+    return Word(usual, re.compile("|".join(globs)) if globs else None)
 
 
 def _option(text: str) -> Option:
