@@ -14,7 +14,7 @@ from heedful.calls.authorize import Asking, Mode
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, checked_operation
-from heedful.core.actions import Action, Code, Reason
+from heedful.core.actions import Code, Reason
 from heedful.core.calls import (
     ActionType,
     ApprovalRequiredError,
@@ -33,6 +33,7 @@ from heedful.rules import triggers
 from heedful.rules.variables import check_situation
 from heedful.secrets import vault
 
+_STRICTNESS = (Verdict.ALLOW, Verdict.VERIFY_FIRST, Verdict.BLOCK)
 _BLOCKED = "Blocked, and not run."
 _NOT_RUN = "Not run:"
 _REFUSAL = re.compile(rf"{re.escape(_BLOCKED)}|{_NOT_RUN} (this call needs|its arguments|a person declined) ")
@@ -215,7 +216,7 @@ class ToolGate:
 
         def severity(earlier: Sequence[Mapping[str, Any]]) -> int:
             alone: About = {**about, "history": earlier, "beside": ()}
-            return Action(self.preview(tool, arguments, **alone).decision.verdict).severity
+            return _STRICTNESS.index(self.preview(tool, arguments, **alone).decision.verdict)
 
         def may_run(other: Mapping[str, Any]) -> bool:
             with suppress(InputError):
