@@ -56,7 +56,10 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
         if spread.finish(scope, transaction) or any(draft.supersedes for draft in drafts):
             current = notes.by_keys(transaction, {revision.key for revision in written})
             written = [current[revision.key] for revision in written]
-        return present_all(scope, transaction, written)
+        shown = present_all(scope, transaction, written)
+    if changes.touched_spans:
+        spread.keep(scope, changes.stamp)
+    return shown
 
 
 def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from heedful.backends.protocol import Transaction, batches
 from heedful.backends.tables import notes, spans, trail, versions
@@ -30,6 +31,7 @@ class Spread:
         self._news: defaultdict[Namespace, set[str]] = defaultdict(set)
         self._unindexed: dict[int, Indexable] = {}
         self._made: dict[Indexable, Entry] = {}
+        self._has_masked = False
         self.remasked: list[tuple[list[Revision], list[Revision]]] = []
         """Each other note that was changed: its revisions before, and after."""
 
@@ -68,6 +70,12 @@ class Spread:
                 self._mask(there, transaction, ids, self.known(there, transaction))
         return self._index(scope, transaction)
 
+    def keep(self, scope: Scope, stamp: int) -> None:
+        """After a commit that only added spans, under this stamp: spare the next write from reading them all again."""
+        if not self._has_masked:
+            stored, learned = self._listings[scope.namespace]
+            scope.parts.cache.get(("known", scope.own), stamp, partial(stored.joined, learned))
+
     def withdraw(self, scope: Scope, transaction: Transaction, values: Collection[str]) -> None:
         """Show the repeats of these values again, unless a note that their namespace can see has found them.
 
@@ -98,6 +106,7 @@ class Spread:
         return found
 
     def _mask(self, scope: Scope, transaction: Transaction, ids: Collection[str], known: Known) -> None:
+        self._has_masked = True
         with changing(transaction, scope.own) as changes:
             for note_id in sorted(ids):
                 before = notes.revisions(transaction, scope.own, note_id)

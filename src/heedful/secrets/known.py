@@ -60,11 +60,21 @@ class Listing:
     def add(self, span: Span) -> None:
         if not span.is_value or span.hold is Hold.FORMER or not is_distinctive(span.value):
             return
-        secret = Secret(span.handle, span.kinds, Source(span.source), span.hold is Hold.FOUND)
-        self.secrets[span.value] = self.secrets.get(span.value, secret).joined(secret)
-        self.values.add(span.value)
+        self._put(span.value, Secret(span.handle, span.kinds, Source(span.source), span.hold is Hold.FOUND))
+
+    def joined(self, other: "Listing") -> "Listing":
+        """A copy, since other threads may be reading this one."""
+        both = Listing()
+        both.secrets, both.values, both.shapes = self.secrets.copy(), self.values.copy(), self.shapes.copy()
+        for value, secret in other.secrets.items():
+            both._put(value, secret)
+        return both
+
+    def _put(self, value: str, secret: Secret) -> None:
+        self.secrets[value] = self.secrets.get(value, secret).joined(secret)
+        self.values.add(value)
         # Without a digit, the shape is that of any word.
-        if "credential" in span.kinds and "0" in (shape := span.value.translate(_SHAPE)):
+        if "credential" in secret.kinds and "0" in (shape := value.translate(_SHAPE)):
             self.shapes.add(shape)
 
 

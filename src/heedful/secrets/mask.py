@@ -78,7 +78,7 @@ class KnownValues:
     """Finds values wherever they recur, in one pass over a text."""
 
     def __init__(self, values: Iterable[str]) -> None:
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        self._lengths: dict[str, frozenset[int]] = {}
         self._values: set[str] = set()
         self._sorted: tuple[list[str], int] | None = None
         for value in values:
@@ -88,7 +88,13 @@ class KnownValues:
         if len(value) >= _SHORTEST_REPEAT:
             self._values.add(value)
             self._sorted = None
-            self._lengths[value[:_SHORTEST_REPEAT]].add(len(value))
+            head = value[:_SHORTEST_REPEAT]
+            self._lengths[head] = self._lengths.get(head, frozenset()) | {len(value)}
+
+    def copy(self) -> "KnownValues":
+        twin = KnownValues(())
+        twin._lengths, twin._values = self._lengths.copy(), self._values.copy()
+        return twin
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
         for start in range(len(text) if self._values else 0):

@@ -23,7 +23,8 @@ def _select(transaction: Transaction, condition: str, parameters: Row) -> list[S
 
 def by_handles(transaction: Transaction, namespaces: Sequence[str], handles: Collection[str]) -> dict[str, Span]:
     """Those of the handles that belong to these namespaces."""
-    condition = f"namespace IN ({marks(namespaces)}) AND handle IN "
+    # The `||` keeps the planner to the handles' index, from which that of a namespace's spans would tempt it.
+    condition = f"namespace || '' IN ({marks(namespaces)}) AND handle IN "
     found = (_select(transaction, f"{condition}({marks(b)})", [*namespaces, *b]) for b in batches(list(handles)))
     return one_for_each_handle(span for batch in found for span in batch)
 
