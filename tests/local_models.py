@@ -120,7 +120,7 @@ def llama_embeddings(ollama, tmp_path_factory):
 
 
 class Scripted:
-    """Keeps each request, and answers with `reply(body)`: JSON, bytes or an HTTP status."""
+    """Keeps each request, and answers with `reply(body)`: JSON, bytes, an HTTP status or (status, headers, JSON)."""
 
     def __init__(self, url):
         self.url = url
@@ -134,8 +134,14 @@ def scripted():
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             script.requests.append({"path": self.path, "key": self.headers["Authorization"], "body": body})
+            script.headers = self.headers
             answer = script.reply(body)
-            self.send_response(answer if isinstance(answer, int) else 200)
+            status, headers = answer if isinstance(answer, int) else 200, {}
+            if isinstance(answer, tuple):
+                status, headers, answer = answer
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
 

@@ -49,6 +49,7 @@ class Judge:
     url: str = field(repr=False)
     key: str | None = field(repr=False)
     sees_withheld: bool
+    _sampling: dict[str, float] = field(default_factory=lambda: {"temperature": 0}, repr=False, compare=False)
 
     def quotes(self, note: str, kinds: Mapping[str, str]) -> list[tuple[str, str | None]]:
         """The kind and the words of each part that it flags. None in place of the words stands for the whole note."""
@@ -85,8 +86,6 @@ class Judge:
         return False
 
     def ask(self, instructions: str, data: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-        from heedful.models.endpoints import post_json
-
         body: dict[str, Any] = {
             "model": self.model,
             "messages": [
@@ -98,11 +97,8 @@ class Judge:
                 "json_schema": {"name": "judgment", "strict": True, "schema": schema},
             },
         }
-        # OpenAI's reasoning models refuse any temperature but their own.
-        if self.url != _OPENAI:
-            body["temperature"] = 0
         try:
-            reply = post_json(f"{self.url}/chat/completions", body, key=self.key, key_name=_KEY)
+            reply = self._post(body)
         except ModelError as error:
             raise ModelError(f"The judge {self.model} failed, so nothing was decided. {error}") from None
         try:
@@ -113,6 +109,19 @@ class Judge:
         if not isinstance(answer, dict) or choice.get("finish_reason") in ("length", "content_filter"):
             raise self._unreadable()
         return answer
+
+    def _post(self, body: dict[str, Any]) -> Any:
+        from heedful.models.endpoints import BadRequestError, joined, post_json
+
+        url, sampling = joined(self.url, "/chat/completions"), dict(self._sampling)
+        try:
+            return post_json(url, body | sampling, key=self.key, key_name=_KEY)
+        except BadRequestError as error:
+            if not (sampling and error.about_temperature):
+                raise
+        # Reasoning models refuse any temperature but their own.
+        self._sampling.clear()
+        return post_json(url, body, key=self.key, key_name=_KEY)
 
     def _unreadable(self) -> ModelError:
         # Its reply may quote the text.
@@ -142,7 +151,7 @@ def choose_judge(choice: str | None, sees_withheld: bool | None) -> Judge | None
     api, model, url = match.groups()
     # OpenAI's own key goes to OpenAI alone.
     key = os.environ.get(_KEY) or (os.environ.get("OPENAI_API_KEY") if api == "openai" and not url else None)
-    base = (url or _OPENAI).rstrip("/") if api == "openai" else f"{(url or _OLLAMA).rstrip('/')}/v1"
+    base = (url or _OPENAI) if api == "openai" else f"{(url or _OLLAMA).rstrip('/')}/v1"
     return Judge(model, base, key, sees_withheld)
 
 

@@ -3,9 +3,8 @@
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 from heedful.core.errors import EmbedderMismatchError, HeedfulError, InputError, ModelError
@@ -119,11 +118,6 @@ def choose_embedding(choice: str | Embedder | EmbedFunction | None, reader: Read
 
 
 _CHOICE = re.compile(r"(?P<kind>openai|ollama|sentence-transformers):(?P<model>.+?)(?:@(?P<url>https?://.+))?")
-_OPENAI = "https://api.openai.com/v1"
-_OLLAMA = "http://localhost:11434"
-# Many embedding models take 512 tokens, and their servers refuse more.
-_MOST_TOKENS = 480
-_ROUGH_TOKEN = re.compile(r"[A-Za-z]{1,3}|\S")
 
 
 def provider(choice: str) -> tuple[str, EmbedFunction, bool]:
@@ -137,43 +131,10 @@ def provider(choice: str) -> tuple[str, EmbedFunction, bool]:
     name = f"{kind}:{model}"
     if kind == "sentence-transformers":
         return name, lambda texts: _sentence_transformer(model).encode(texts, show_progress_bar=False), True
-    # OpenAI's own key goes to OpenAI alone.
-    key = os.environ.get("HEEDFUL_EMBEDDER_KEY") or (
-        os.environ.get("OPENAI_API_KEY") if kind == "openai" and not url else None
-    )
-    ask, usual_url = (_openai, _OPENAI) if kind == "openai" else (_ollama, _OLLAMA)
-    return name, partial(_within_window, partial(ask, (url or usual_url).rstrip("/"), key, model)), False
+    # Only here is an HTTP client needed, and it is slow to import.
+    from heedful.recall.served import ServedEmbedder
 
-
-def _within_window(embed: EmbedFunction, texts: list[str]) -> Any:
-    """A passage that is dense in tokens, as Chinese or a row of figures is, goes in parts, and gets their mean."""
-    import numpy as np
-
-    parts = [_halves(text) for text in texts]
-    vectors = np.asarray(embed([part for some in parts for part in some]), np.float32)
-    if len(vectors) != sum(map(len, parts)):
-        raise ModelError("The endpoint did not give one vector for each text. Check that it serves embeddings.")
-    return [some.mean(axis=0) for some in np.split(vectors, np.cumsum([len(some) for some in parts])[:-1])]
-
-
-def _halves(text: str) -> list[str]:
-    if len(_ROUGH_TOKEN.findall(unicodedata.normalize("NFD", text))) <= _MOST_TOKENS:
-        return [text]
-    return _halves(text[: len(text) // 2]) + _halves(text[len(text) // 2 :])
-
-
-def _openai(url: str, key: str | None, model: str, texts: list[str]) -> Any:
-    from heedful.models.endpoints import post_json
-
-    reply = post_json(f"{url}/embeddings", {"model": model, "input": texts}, key=key, key_name="HEEDFUL_EMBEDDER_KEY")
-    return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item["index"])]
-
-
-def _ollama(url: str, key: str | None, model: str, texts: list[str]) -> Any:
-    from heedful.models.endpoints import post_json
-
-    reply = post_json(f"{url}/api/embed", {"model": model, "input": texts}, key=key, key_name="HEEDFUL_EMBEDDER_KEY")
-    return reply["embeddings"]
+    return name, ServedEmbedder(kind, model, url).embed, False
 
 
 @cache

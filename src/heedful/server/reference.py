@@ -17,7 +17,10 @@ INTRODUCTION = (
     "## How to call it\n\nSend a token as `Authorization: Bearer TOKEN`. Every error is a `Problem`. "
     "MCP is at `/mcp`, and the review page at `/`."
 )
-_START = 'SwaggerUIBundle({url: "openapi.json", dom_id: "#reference", validatorUrl: null, syntaxHighlight: false})'
+_START = (
+    'SwaggerUIBundle({url: "openapi.json", dom_id: "#reference", validatorUrl: null, syntaxHighlight: false, '
+    "defaultModelsExpandDepth: 0})"
+)
 # Swagger UI writes styles and HTML as it runs, which the review page's policy forbids.
 POLICY = (
     f"default-src 'none'; script-src 'self' {script_source(_START)}; style-src 'self' 'unsafe-inline'; "
