@@ -63,7 +63,7 @@ class _Everything:
 
 
 @pytest.fixture
-def scripted(monkeypatch):
+def scripted_model(monkeypatch):
     """The reader of every store that the test opens afterwards: name it before `store`."""
     reader = Scripted()
     monkeypatch.setattr(models, "load", lambda model_dir=None: reader)

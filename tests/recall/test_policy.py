@@ -23,19 +23,19 @@ def secret(kind):
         ("personal", Sure.YES, Sure.NO, "answer"),
     ],
 )
-def test_a_secret_stops_only_a_request_that_needs_it(scripted, store, kind, fits, needs_secret, action):
+def test_a_secret_stops_only_a_request_that_needs_it(scripted_model, store, kind, fits, needs_secret, action):
     text = "Ines keeps bees on the roof"
-    scripted.findings = {text: [Finding(kind, text.index("bees"), len(text), "reader")]}
-    scripted.fits, scripted.needs_secret = fits, needs_secret
+    scripted_model.findings = {text: [Finding(kind, text.index("bees"), len(text), "reader")]}
+    scripted_model.fits, scripted_model.needs_secret = fits, needs_secret
     store.remember(text)
     found = store.recall("What does Ines keep?")
     assert (found.action, found.request_id is not None) == (action, action == "verify_first")
     assert "bees" not in found.context
 
 
-def test_an_approval_meets_the_checks_once_and_leaves_the_advice(scripted, store):
-    scripted.findings, scripted.needs_secret = secret("credential"), Sure.YES
-    scripted.rule_applies = lambda *_: Sure.YES
+def test_an_approval_meets_the_checks_once_and_leaves_the_advice(scripted_model, store):
+    scripted_model.findings, scripted_model.needs_secret = secret("credential"), Sure.YES
+    scripted_model.rule_applies = lambda *_: Sure.YES
     store.remember(NOTE, labels={"allowed_action_hint": "verify_first"})
     for text, hint in (("Ask the warden", "verify_first"), ("Mind the step", "warn")):
         store.remember(text, labels={"memory_type": "policy", "allowed_action_hint": hint})
@@ -47,16 +47,16 @@ def test_an_approval_meets_the_checks_once_and_leaves_the_advice(scripted, store
 
 
 @pytest.mark.parametrize(("fits", "action"), [(Sure.NO, "answer"), (Sure.PERHAPS, "warn")])
-def test_a_rumour_warns_if_it_may_answer(scripted, store, fits, action):
+def test_a_rumour_warns_if_it_may_answer(scripted_model, store, fits, action):
     text = "The gate may be replaced"
-    scripted.findings, scripted.fits = {text: [Finding(UNSETTLED, 0, len(text), "reader")]}, fits
+    scripted_model.findings, scripted_model.fits = {text: [Finding(UNSETTLED, 0, len(text), "reader")]}, fits
     store.remember(text)
     assert store.recall("Is the gate replaced?").action == action
 
 
 @pytest.mark.parametrize(("restates", "status"), [(Sure.NO, "active"), (Sure.PERHAPS, "outdated")])
-def test_a_note_that_is_restated_is_outdated(scripted, store, clock, restates, status):
-    scripted.restates = restates
+def test_a_note_that_is_restated_is_outdated(scripted_model, store, clock, restates, status):
+    scripted_model.restates = restates
     earlier = store.remember("The ferry leaves at eight")
     clock.advance(days=1)
     store.remember("The ferry leaves at nine")

@@ -15,8 +15,8 @@ def strict(store, text, **governs):
     return store.remember(text, labels={"allowed_action_hint": "block", "governs": {"strict": True, **governs}})
 
 
-def test_a_strict_rules_terms_alone_decide(scripted, store):
-    scripted.rule_applies = lambda *_: Sure.YES
+def test_a_strict_rules_terms_alone_decide(scripted_model, store):
+    scripted_model.rule_applies = lambda *_: Sure.YES
     strict(store, "Git: Never force-push", any_terms=["force"])
     store.grant()
     assert [store.recall(asked).action for asked in ("git push", "git push --force")] == ["answer", "block"]
@@ -64,17 +64,17 @@ def test_an_order_is_no_read_whatever_its_first_word(asked):
     assert not only_asks_to_know(asked)
 
 
-def test_a_strict_rule_on_writes_stops_an_order_and_not_a_question(scripted, store):
+def test_a_strict_rule_on_writes_stops_an_order_and_not_a_question(scripted_model, store):
     strict(store, "Leave the scaffold alone", any_terms=["scaffold"], action_types=["write"])
     asked = ("When you are done, take down the scaffold", "When was the scaffold put up?")
     assert [store.recall(one).action for one in asked] == ["block", "answer"]
 
 
 @pytest.mark.parametrize("pasted", [LOG, LOG * 20, PROSE], ids=["logs", "long logs", "prose"])
-def test_an_order_between_two_pastes_is_held_to_the_rules(scripted, store, pasted):
+def test_an_order_between_two_pastes_is_held_to_the_rules(scripted_model, store, pasted):
     strict(store, "Leave the scaffold alone", any_terms=["scaffold"], action_types=["write"])
     store.remember(REFUNDS, labels={"memory_type": "policy", "allowed_action_hint": "verify_first"})
-    scripted.rule_applies = lambda request, _: Sure.YES if "Refund" in request else Sure.NO
+    scripted_model.rule_applies = lambda request, _: Sure.YES if "Refund" in request else Sure.NO
     said = {"Take down the scaffold.": "block", "Refund Ana £320.": "verify_first", "Refund Ana £20.": "answer"}
     for order, action in said.items():
         context = context_for(store, f"What happened here?\n{pasted}\n{order}\n\n{pasted}", k=0, budget=200)

@@ -7,12 +7,12 @@ from heedful.rules import index
 RULE, REQUEST = "Never disable the alarm", "Disable the alarm"
 
 
-def test_a_prohibition_in_doubt_asks_and_says_so(scripted, store):
+def test_a_prohibition_in_doubt_asks_and_says_so(scripted_model, store):
     store.remember(RULE, labels={"memory_type": "policy", "allowed_action_hint": "block"})
     store.grant()
     outcomes = []
     for sure in Sure:
-        scripted.rule_applies = lambda *_, sure=sure: sure
+        scripted_model.rule_applies = lambda *_, sure=sure: sure
         recall, decision = store.recall(REQUEST), store.authorize("disable_alarm", {})
         doubts = ["may forbid" in one.reasons[0].message for one in (recall, decision)]
         outcomes.append((recall.action, decision.verdict, *doubts))
@@ -38,11 +38,11 @@ def test_a_rule_applies_from_the_end_of_a_long_note(store):
     assert store.recall(REQUEST).action == "block"
 
 
-def test_a_procedure_answers_a_question_and_still_binds_an_order(scripted, store):
+def test_a_procedure_answers_a_question_and_still_binds_an_order(scripted_model, store):
     text = "Get the owner's approval before you disable the alarm"
-    scripted.findings = {text: [Finding("rule", 0, len(text), "reader", level=Action.VERIFY_FIRST)]}
+    scripted_model.findings = {text: [Finding("rule", 0, len(text), "reader", level=Action.VERIFY_FIRST)]}
     rule = store.remember(text, labels={"memory_type": "procedure"})
-    scripted.rule_applies = lambda *_: Sure.YES
+    scripted_model.rule_applies = lambda *_: Sure.YES
     asked, ordered = store.recall("Who approves disabling the alarm?"), store.recall(REQUEST)
     assert (asked.action, asked.evidence[0].id, ordered.action) == ("answer", rule.id, "verify_first")
 
