@@ -2,12 +2,13 @@
 
 import hmac
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
+
+from cachetools import LRUCache
 
 from heedful.backends.protocol import Backend
 from heedful.backends.tables import teaching
@@ -28,20 +29,17 @@ class Cache:
     """Values built from the store, each kept until the stamp that it was built at changes."""
 
     def __init__(self) -> None:
-        self._values: OrderedDict[Hashable, tuple[object, Any]] = OrderedDict()
+        self._values: LRUCache[Hashable, tuple[object, Any]] = LRUCache(_MOST_CACHED)
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, stamp: object, build: Callable[[], _Value]) -> _Value:
         with self._lock:
             if (cached := self._values.get(key)) and cached[0] == stamp:
-                self._values.move_to_end(key)
                 value: _Value = cached[1]
                 return value
         value = build()
         with self._lock:
             self._values[key] = stamp, value
-            if len(self._values) > _MOST_CACHED:
-                self._values.popitem(last=False)
         return value
 
 

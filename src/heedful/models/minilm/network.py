@@ -3,7 +3,6 @@
 import hashlib
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from heedful.core.findings import Finding
@@ -93,8 +93,7 @@ class Network:
         self._last_embedded: dict[bytes, Floats] = {}
         self._lock = threading.RLock()
         self._opened: _Models | None = None
-        self._kept: OrderedDict[bytes, list[_Passage]] = OrderedDict()
-        self._kept_tokens = 0
+        self._kept: LRUCache[bytes, list[_Passage]] = LRUCache(_KEPT_TOKENS, getsizeof=_token_count)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors from all-MiniLM-L6-v2 as published, which reads the first 256 word pieces of a text."""
@@ -208,7 +207,6 @@ class Network:
         key = _key(text, role)
         with self._lock:
             if key in self._kept:
-                self._kept.move_to_end(key)
                 return self._kept[key]
         tokens = self._models.tokenizer(text)
         passages = [self._encode(tokens[window], role)[0] for window in spans.windows(text, tokens)]
@@ -216,12 +214,9 @@ class Network:
         return passages
 
     def _keep(self, key: bytes, passages: list[_Passage]) -> None:
-        with self._lock:
-            if key not in self._kept:
+        if _token_count(passages) <= _KEPT_TOKENS:
+            with self._lock:
                 self._kept[key] = passages
-                self._kept_tokens += sum(len(passage.ids) for passage in passages)
-            while self._kept_tokens > _KEPT_TOKENS:
-                self._kept_tokens -= sum(len(passage.ids) for passage in self._kept.popitem(last=False)[1])
 
     def _read_all(self, texts: Sequence[str]) -> list[list[_Passage]]:
         """Each note's passages. Those not yet kept are encoded side by side."""
@@ -229,6 +224,11 @@ class Network:
             new = [text for text in dict.fromkeys(texts) if _key(text, NOTE) not in self._kept]
         read = dict(zip(new, _each(partial(self._passages, role=NOTE), new), strict=True))
         return [read.get(text) or self._passages(text, NOTE) for text in texts]
+
+
+def _token_count(passages: list[_Passage]) -> int:
+    """At least 1, so that texts with no tokens cannot pile up."""
+    return max(1, sum(len(passage.ids) for passage in passages))
 
 
 def _rows(cue: bytes) -> NDArray[np.float16]:
