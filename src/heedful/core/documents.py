@@ -60,6 +60,10 @@ def parse_yaml(text: str) -> Any:
         ) from None
     except RecursionError:
         raise InputError("It nests too deeply. Check that it is the right file.") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("It holds a number or a tagged value that cannot be read. Put that in quotes.") from None
 
 
 def parse_json_values(text: str) -> list[Any]:

@@ -1,8 +1,7 @@
 """The fields of a packet, under each name that authors give them."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -23,15 +22,6 @@ KIND = ("kind", "category")
 GRANTS = ("grants", "external_grants")
 
 _ACTIONS = {action.value: action for action in Action} | {"proceed": Action.ANSWER, "allow": Action.ANSWER}
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Say where any input error was."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def first(fields: Fields, names: tuple[str, ...]) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heedful.core.errors import InputError
+from heedful.core.errors import InputError, within
 from heedful.core.records import Record
-from heedful.evaluation import fields, files
+from heedful.evaluation import files
 from heedful.evaluation.frame_fixtures import Fixture, frame_by_rules, frame_by_store, read_fixtures
 from heedful.evaluation.frame_scores import Scores, holds_scores, read_scores
 from heedful.evaluation.frame_simplification import Simplification, simplification_test
@@ -43,14 +43,14 @@ def evaluate_frames(documents: Mapping[Path, Any]) -> FrameResults:
     scores: Scores = {}
     for path, document in documents.items():
         if holds_scores(document):
-            with fields.within(str(path)):
+            with within(str(path)):
                 read_scores(document, scores)
     simplification = simplification_test(fixtures, scores) if scores else None
 
     results = []
     with open(":memory:", embedder="minilm") as store:
         for fixture in fixtures:
-            with fields.within(f"Fixture {fixture.id}"):
+            with within(f"Fixture {fixture.id}"):
                 frames = frame_by_rules(fixture), frame_by_store(fixture, store.namespace(fixture.id))
             by_rules, by_store = ((frame.hint, frame.action) for frame in frames)
             expected = fixture.hint, fixture.action
@@ -65,7 +65,7 @@ def _holds_fixtures(document: object) -> bool:
 def _fixtures(documents: Mapping[Path, Any]) -> list[Fixture]:
     found: dict[str, Fixture] = {}
     for path, document in documents.items():
-        with fields.within(str(path)):
+        with within(str(path)):
             for fixture in read_fixtures(document) if _holds_fixtures(document) else ():
                 if found.setdefault(fixture.id, fixture) != fixture:
                     raise InputError(f"Another file has another fixture {fixture.id!r}. Rename one.")

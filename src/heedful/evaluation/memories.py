@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 from heedful.core.checks import MAX_NOTE, to_utc
-from heedful.core.errors import InputError
+from heedful.core.errors import InputError, within
 from heedful.core.labels import check_labels
 from heedful.core.notes import Status
 from heedful.evaluation import fields
-from heedful.evaluation.fields import Fields, within
+from heedful.evaluation.fields import Fields
 from heedful.evaluation.packets import NoteKey
 from heedful.evaluation.questions import Memory
 from heedful.rules.rules_file import terms_in

@@ -6,10 +6,10 @@ from typing import Any
 
 from heedful.core.actions import Action
 from heedful.core.checks import MAX_QUERY, to_utc
-from heedful.core.errors import InputError
+from heedful.core.errors import InputError, within
 from heedful.evaluation import fields
 from heedful.evaluation.calls import BROAD_GRANT, read_call, read_grants
-from heedful.evaluation.fields import Fields, within
+from heedful.evaluation.fields import Fields
 from heedful.evaluation.memories import Notes, read_notes
 from heedful.evaluation.packets import Expected, Packet, Scenario, Section
 from heedful.evaluation.questions import World
