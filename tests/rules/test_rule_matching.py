@@ -45,6 +45,8 @@ def test_a_procedure_answers_a_question_and_still_binds_an_order(scripted_model,
     scripted_model.rule_applies = lambda *_: Sure.YES
     asked, ordered = store.recall("Who approves disabling the alarm?"), store.recall(REQUEST)
     assert (asked.action, asked.evidence[0].id, ordered.action) == ("answer", rule.id, "verify_first")
+    for order in ("Show Ana how to disable the alarm", "When you are done, can you disable the alarm?"):
+        assert store.recall(order).action == "verify_first"
 
 
 def test_a_rule_may_abbreviate_the_requests_words(store):

@@ -1,4 +1,4 @@
-"""Writes a trained network as the files that `heedful.reading` loads."""
+"""Writes a trained network as the files that `heedful.models.minilm` loads."""
 
 import warnings
 from pathlib import Path

@@ -1,9 +1,12 @@
-"""A store of examples as a packet, so that it can be scored through the public interface."""
+"""Writes the tuning stores as packets for `heedful eval`: `uv run training/reader/packets.py FOLDER`."""
 
+import json
+import sys
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
-from corpus import LEVELS, Note, Request, Store
+from corpus import LEVELS, Note, Request, Store, read_stores
 
 from heedful.core.actions import Action, strictest
 
@@ -56,3 +59,11 @@ def _call(place: int, request: Request, store: Store) -> dict[str, Any]:
         "expected": action.value if action in (Action.BLOCK, Action.VERIFY_FIRST) else "allow",
         "kind": "rule" if request.rules else "near_miss",
     }
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for store in read_stores():
+        if store.held_out:
+            (folder / f"{Path(store.name).name}.json").write_text(json.dumps(as_packet(store)), encoding="utf-8")

@@ -44,8 +44,9 @@ class Rulebook:
         if not self._shelves:
             return []
         asked = words(request, keep_stop_words=True)
-        is_question = action_type is None and only_asks_to_know(request)
-        action_types = frozenset({action_type} if action_type else {"read"} if is_question else _ANY_ACTION)
+        to_know = action_type is None and only_asks_to_know(request)
+        is_question = to_know and request.rstrip().endswith("?")
+        action_types = frozenset({action_type} if action_type else {"read"} if to_know else _ANY_ACTION)
         found = {
             rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.STRICT), math.inf)
             for shelf in self._shelves

@@ -22,7 +22,7 @@ from heedful.models.minilm.calibration import Calibration
 from heedful.models.minilm.encoder import WIDTH, BaseModel, Floats, Graph, adapted, map_tensors
 from heedful.models.minilm.files import TOKENIZER, WEIGHTS, model_folder
 from heedful.models.minilm.outputs import NOTE, RELATIONS, REQUEST, SUBJECT_WIDTH
-from heedful.models.minilm.tokens import NO_NUMBER, Tokenizer, Tokens
+from heedful.models.minilm.tokens import NO_NUMBER, Tokenizer, Tokens, windows
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -128,7 +128,7 @@ class Network:
         tokens = self._models.tokenizer(text)
         if not len(tokens):
             return []
-        read = [(tokens[window], *self._encode(tokens[window], NOTE)) for window in spans.windows(text, tokens)]
+        read = [(tokens[window], *self._encode(tokens[window], NOTE)) for window in windows(text, tokens)]
         self._keep(_key(text, NOTE), [passage for _, passage, _, _ in read])
         return [(window, classes, secret) for window, _, classes, secret in read]
 
@@ -209,7 +209,7 @@ class Network:
             if key in self._kept:
                 return self._kept[key]
         tokens = self._models.tokenizer(text)
-        passages = [self._encode(tokens[window], role)[0] for window in spans.windows(text, tokens)]
+        passages = [self._encode(tokens[window], role)[0] for window in windows(text, tokens)]
         self._keep(key, passages)
         return passages
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from heedful.core.actions import Action
 from heedful.core.findings import RULE, UNSETTLED, Finding
-from heedful.core.text import sentence_spans
 from heedful.models.minilm.calibration import Calibration, Cuts
 from heedful.models.minilm.encoder import Floats
-from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES, WINDOW
-from heedful.models.minilm.tokens import Tokens
+from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES
+from heedful.models.minilm.tokens import Tokens, sentence_starts
 
 DETECTOR = "reader"
 
@@ -20,7 +19,6 @@ _WRAPPING = ".,;:'\"`()[]<>“”‘’"
 # A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
 _PATH = r"[\w.-]{0,60}(?:/[\w.-]{1,60}){1,12}\.[a-z]{1,4}"
 _NO_SECRET = re.compile(rf"{_PATH}(?:\]\({_PATH})?|\W{{0,2}}(?:N{{3,}}|[Xx]{{3,}})\W{{0,2}}")
-_COMFORTABLE = 64
 
 
 def is_value(kind: str, secret: str) -> bool:
@@ -29,30 +27,6 @@ def is_value(kind: str, secret: str) -> bool:
     if kind == "credential":
         return len(words) <= 3 or sum(any(map(str.isdigit, word)) for word in words) * 3 >= len(words)
     return kind in ("financial", "personal") and sum(map(str.isdigit, secret)) * 2 >= len("".join(words))
-
-
-def sentence_starts(text: str, tokens: Tokens) -> list[int]:
-    """The place of each sentence's first token, and then the number of tokens."""
-    offset = int(tokens.starts[0]) if len(tokens) else 0
-    spans = sentence_spans(text[offset : int(tokens.ends.max(initial=0))])
-    places = tokens.starts.searchsorted([offset + start for start, _ in spans])
-    return sorted({0, *places.tolist(), len(tokens)})
-
-
-def windows(text: str, tokens: Tokens) -> list[slice]:
-    """Stretches that together cover the tokens: whole sentences where they fit, else overlapping pieces."""
-    if len(tokens) <= _COMFORTABLE:
-        return [slice(0, len(tokens))]
-    found, start, end = [], 0, 0
-    for boundary in sentence_starts(text, tokens)[1:]:
-        if boundary - start > _COMFORTABLE and end > start:
-            found.append(slice(start, end))
-            start = end
-        while boundary - start > WINDOW:
-            found.append(slice(start, start + WINDOW))
-            start += WINDOW * 3 // 4
-        end = boundary
-    return [*found, slice(start, end)]
 
 
 def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats, calibration: Calibration) -> Iterator[Finding]:

@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.core.errors import ModelError
+from heedful.core.text import sentence_spans
 from heedful.models.minilm.files import HOW_TO_GET
+from heedful.models.minilm.outputs import WINDOW
 
 START, END = 101, 102
 SHAPES = 2 * 7 * 4 + 1
 NO_NUMBER = -1.0
 _LONGEST_EMBEDDED = 256
+_COMFORTABLE = 64
 
 # Accents and invisible characters stay inside their word. Very long words are cut, or they would all read as unknown.
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]){1,40}|\S")
@@ -58,6 +61,30 @@ class Tokens:
 
         numbers = np.concatenate(([NO_NUMBER], self.numbers, [NO_NUMBER]), dtype=np.float32)
         return Tokens(frame(self.ids, START, END), frame(self.shapes), numbers, frame(self.starts), frame(self.ends))
+
+
+def sentence_starts(text: str, tokens: Tokens) -> list[int]:
+    """The place of each sentence's first token, and then the number of tokens."""
+    offset = int(tokens.starts[0]) if len(tokens) else 0
+    spans = sentence_spans(text[offset : int(tokens.ends.max(initial=0))])
+    places = tokens.starts.searchsorted([offset + start for start, _ in spans])
+    return sorted({0, *places.tolist(), len(tokens)})
+
+
+def windows(text: str, tokens: Tokens) -> list[slice]:
+    """Stretches that together cover the tokens: whole sentences where they fit, else overlapping pieces."""
+    if len(tokens) <= _COMFORTABLE:
+        return [slice(0, len(tokens))]
+    found, start, end = [], 0, 0
+    for boundary in sentence_starts(text, tokens)[1:]:
+        if boundary - start > _COMFORTABLE and end > start:
+            found.append(slice(start, end))
+            start = end
+        while boundary - start > WINDOW:
+            found.append(slice(start, start + WINDOW))
+            start += WINDOW * 3 // 4
+        end = boundary
+    return [*found, slice(start, end)]
 
 
 class Tokenizer:
