@@ -45,15 +45,10 @@ def with_digest(transaction: Transaction, namespace: str, digest: str) -> Revisi
 
 
 def with_word(transaction: Transaction, namespace: str, word: str) -> list[Revision]:
-    """Latest revisions that may hold this word of small letters and digits. It reads the whole namespace."""
-    return _select(
-        transaction, "namespace = ? AND replaced_at IS NULL AND lower(body) LIKE ?", (namespace, f"%{word}%")
-    )
-
-
-def ids(transaction: Transaction, namespace: str) -> list[str]:
-    sql = "SELECT id FROM notes WHERE namespace = ? AND replaced_at IS NULL"
-    return [row[0] for row in transaction.execute(sql, (namespace,))]
+    """Latest revisions that may hold this word of small letters and digits, in the clear or withheld. It is a scan."""
+    withheld = "id IN (SELECT note_id FROM spans WHERE namespace = ? AND lower(value) LIKE ?)"
+    condition = f"namespace = ? AND replaced_at IS NULL AND (lower(body) LIKE ? OR {withheld})"
+    return _select(transaction, condition, (namespace, f"%{word}%") * 2)
 
 
 def count(transaction: Transaction, namespace: str) -> int:
