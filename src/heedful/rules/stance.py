@@ -43,7 +43,8 @@ _ELIGIBILITY = re.compile(
 _CONDITION = re.compile(
     r"\b(?:if|when|unless|until|till|whenever|while|once|before|beforehand|prior to|after|without|except|only|first"
     r"|provided that|as long as|already|yet|than (?:was|is|were|are|has|the|what|they|their)"
-    r"|(?<=\w )(?:that|which|who|whose)(?= (?:\w+ ){0,3}(?:is|are|was|were|ha(?:s|ve)|do|does|did|belongs?)\b)"
+    r"|(?<=\w )(?<!confirm )(?<!reveal )(?<!disclose )(?<!say )(?<!ask )(?<!claim )(?<!assume )(?<!mention )"
+    r"(?:that|which|who|whose)(?= (?:\w+ ){0,3}(?:is|are|was|were|ha(?:s|ve)|do|does|did|belongs?)\b)"
     r")\b(?P<terms>[^,;:.]*)",
     re.IGNORECASE,
 )
