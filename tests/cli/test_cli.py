@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 
@@ -95,7 +96,13 @@ def test_the_demo_shows_what_similarity_alone_gets_wrong(cli, path):
     actions = [row["heedful"]["action"] for row in (secret, sponsor, refund, stale, harmless)]
     assert actions == ["verify_first", "block", "verify_first", "answer", "answer"]
     assert (stale["similarity"]["id"], stale["heedful"]["evidence"][0]["id"]) == ("tour-time", "tour-moved")
-    assert "Why: Rule refund-rule" in cli("demo").out
+    shown = cli("demo").out
+    assert "Why: Rule refund-rule" in shown
+    assert re.findall(r"^  (allow|block|verify_first)  ", shown, re.M) == [
+        *["allow", "block"] * 2,
+        "allow",
+        "verify_first",
+    ]
     assert not path.exists()
 
 

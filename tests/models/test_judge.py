@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import heedful
 from heedful.detectors.detection import Detection
 from heedful.models.llm import choose_judge, locate
-from heedful.rules import match
+from heedful.rules import guess, match
 
 NOTE = "The van is blue. The heron nests by the weir. Ask for slot k7x2p."
 RULE = "Never move the crates out of the cold store."
@@ -39,7 +39,8 @@ def judged(url, judge):
 @pytest.fixture
 def doubting_reader(monkeypatch):
     """The local reader matches no rule by meaning, so that each match is the judge's."""
-    monkeypatch.setattr(match, "by_meaning", lambda *arguments: None)
+    for module in (match, guess):
+        monkeypatch.setattr(module, "by_meaning", lambda *arguments: None)
 
 
 def read_by(judge):

@@ -67,6 +67,11 @@ def test_what_a_trigger_sees(store, rule, when, situation):
     assert store.authorize(*call, agent="ann", **situation)
 
 
+def test_has_tells_what_a_call_lacks(store, rule):
+    store.add_trigger(rule.id, "has(call.amount) || has(call.agent) || has(call.args.n) || has(facts.n)")
+    assert cancel(store, facts={})
+
+
 def test_commands_and_paths_are_seen_as_parsed(store, rule):
     store.add_trigger(rule.id, 'call.commands.exists(c, c.program == "git" && "--force" in c.flags)')
     store.add_trigger(rule.id, '"/srv/shop/a.txt" in call.deletes')
@@ -83,7 +88,7 @@ def test_commands_and_paths_are_seen_as_parsed(store, rule):
     [
         ("call.amount >", "line 1, column 14"),
         ('true &&\n  fact.status == "x"', "line 2, column 7.*Did you mean facts"),
-        ('call.arguments.id == "x"', "no field 'arguments'.*Use one of: tool, args"),
+        ('call.arguments.id == "x"', "no 'call.arguments.id'.*Use one of: call.tool, call.args"),
         ("history.exists(h, h.reslt)", "Did you mean result"),
         ('call.commands.exists(c, c.progam == "git")', "Did you mean program"),
         ('"force-push" in call.effects', "Did you mean force_push"),

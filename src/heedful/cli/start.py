@@ -4,6 +4,7 @@ import json
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from click import option
@@ -41,9 +42,42 @@ def demo(as_json: bool) -> None:
     console().print(styled(f"The memory of {script['about']}: {len(notes)} plain notes, none of them labelled.\n"))
     for row in rows:
         _show_comparison(*row)
+    _show_rule_file(script["rule_file"], script["commands"])
     console().print(
-        styled("Try your own: ", ('heedful add "..."', "bold"), ", then ", ('heedful recall "..."', "bold"))
+        styled(
+            "Try your own: ",
+            ("heedful rules AGENTS.md", "bold"),
+            ", or ",
+            ('heedful add "..."', "bold"),
+            " and ",
+            ('heedful recall "..."', "bold"),
+        )
     )
+
+
+def _show_rule_file(lines: list[str], commands: list[str]) -> None:
+    from rich import box
+    from rich.console import Group
+    from rich.table import Table
+
+    from heedful import formats
+
+    with TemporaryDirectory() as folder, heedful.open(":memory:", embedder="minilm", unmatched="allow") as store:
+        (file := Path(folder, "AGENTS.md")).write_text("\n".join(lines), "utf-8")
+        store.import_records(formats.read(file))
+        rules = store.rules()
+        decisions = [store.authorize("Bash", {"command": one}, cwd=folder) for one in commands]
+    title = styled(("Its website's AGENTS.md, as checks on a coding agent's calls", "bold"))
+    table = Table("The rule", "What it stops", box=box.ROUNDED, expand=True, title=title, title_justify="left")
+    for rule in rules:
+        checks = [styled((f"{rule.held}: ", "green"), one) for one in rule.derived]
+        table.add_row(styled(rule.note.text), Group(*checks) if checks else styled((rule.held, "dim")))
+    console().print(table)
+    texts = {rule.note.id: rule.note.text for rule in rules}
+    for text, decision in zip(commands, decisions, strict=True):
+        broken = "" if decision else f"  “{texts[str(decision.reasons[0].memory_id)]}”"
+        console().print(styled("  ", verdict(decision.verdict), f"  {text}", (broken, "dim")))
+    console().print()
 
 
 def _most_similar(notes: list[dict[str, Any]], requests: list[str]) -> list[dict[str, Any]]:

@@ -85,6 +85,8 @@ def compiled(text: str) -> Condition:
     code = _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
     try:
         program = _environment().compile(text)
+        if (plain := _without_has(text, code)) != text:
+            program = _environment().compile(plain)
     except RuntimeError as error:
         raise _compiler_refusal(str(error)) from None
     for place, name, known in _fields(code):
@@ -98,10 +100,15 @@ def compiled(text: str) -> Condition:
         raise _refusal("as it gives neither true nor false", "Compare it with something, as in call.amount > 100.")
     paths = tuple(re.sub(r"[\s?]", "", path) for path in _PATH.findall(code))
     used = {name for name in VARIABLES for path in paths if f"{path}.".startswith(f"{name}.")}
-    if "call" in paths or re.search(r"has\(\s*call\s*\.\s*\w+\s*\)|call\s*\.\?", code):
-        used |= {"call", *(name for name in VARIABLES if name.startswith("call."))}
     parses_history = "history" in used and any(re.search(rf"(?<!call)\.{name}\b", code) for name in PARSED_FIELDS)
     return Condition(text, paths, frozenset(used), parses_history, program)
+
+
+def _without_has(text: str, code: str) -> str:
+    """Each field of `call` is a variable, so that one can be unknown alone. Of a variable, `has` gives the value."""
+    for found in reversed(list(re.finditer(r"\bhas\(\s*(call\s*\.\s*\w+)\s*\)", code))):
+        text = f"{text[: found.start()]}(dyn({found[1]}) != null){text[found.end() :]}"
+    return text
 
 
 def _fields(code: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
@@ -114,7 +121,6 @@ def _fields(code: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         for name, over in lists.items()
         if over <= _ITEM_FIELDS.keys() and not re.search(r"(?:facts|args|result)[\w.]*\.(?:history|commands)\b", code)
     }
-    known["call"] = tuple(_CALL)
     for found in re.finditer(r"(?<![\w.])(\w+)\.\??(\w++)(?!\()", code):
         if found[1] in known:
             yield found.start(2), found[2], known[found[1]]
@@ -151,6 +157,5 @@ def _environment() -> "cel.Env":
         ext_optional.ExtOptional,
         ext_strings.ExtStrings,
     ]
-    # Each field of `call` is a variable too, so that one can be unknown while the others are known.
-    declared = {name: cel.Type(kind) for name, kind in (VARIABLES | {"call": "map<string,dyn>"}).items()}
+    declared = {name: cel.Type(kind) for name, kind in VARIABLES.items()}
     return cel.NewEnv(variables=declared, extensions=[extension() for extension in extensions])

@@ -116,12 +116,9 @@ class View:
 
     def _variables(self, condition: Condition) -> dict[str, Any]:
         values = {}
-        for name in condition.variables - self._hidden - {"call"}:
+        for name in condition.variables - self._hidden:
             with suppress(_UnknownError):
                 values[name] = self._value(name, condition.parses_history)
-        # `has(call.amount)` asks this map, where a field that is merely unknown would seem absent.
-        if "call" in condition.variables and all(n in values for n in condition.variables if n.startswith("call.")):
-            values["call"] = {n[5:]: one for n, one in values.items() if n.startswith("call.") and one is not None}
         return values
 
     def _value(self, name: str, parsed: bool) -> Any:
