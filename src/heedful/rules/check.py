@@ -30,7 +30,7 @@ def check(
     scope: Scope, held: Iterable[HeldRule], asked: Call, view: View, moment: Moment, hide: Callable[[str], str]
 ) -> Checked:
     """`asked` is the call as it came, with its handles. `hide` takes credentials out of what a model is to read."""
-    rules = [rule for rule in held if moment.sees(rule.revision)]
+    rules = [rule for rule in held if rule.in_force(moment)]
     found = _by_terms([rule.revision for rule in rules if rule.is_strict], asked, view.call)
     exempted, left = [], []
     for rule in rules:

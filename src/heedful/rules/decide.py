@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 
 from heedful.calls import fit
 from heedful.calls.parse.parsed import Step
 from heedful.core.actions import Action, strictest
 from heedful.core.labels import is_strict
-from heedful.core.notes import Revision
+from heedful.core.notes import Moment, Revision
 from heedful.core.rules import AppliedRule, Basis, Held, Trigger, TriggerKind, TriggerStatus
 from heedful.rules.conditions import PARSED_FIELDS, Undecided
 from heedful.rules.derive import Derivation, DerivedTrigger, derive
@@ -27,6 +28,13 @@ class HeldRule:
     triggers: tuple[Trigger, ...] = ()
     must_ask: bool = False
     """It is from format 1, or an operator set its level, and nobody has accepted that it only advises."""
+
+    def in_force(self, moment: Moment) -> bool:
+        return (self._never_lapses and not moment.historical) or moment.sees(self.revision)
+
+    @cached_property
+    def _never_lapses(self) -> bool:
+        return Moment(datetime.max.replace(tzinfo=UTC)).sees(self.revision)
 
     @cached_property
     def is_strict(self) -> bool:
@@ -89,7 +97,8 @@ _CLOSED = Outcome()
 
 
 def decide(rule: HeldRule, view: View) -> Outcome:
-    if (reached := steps_in_reach(rule.revision.metadata, view.call, view.agent)) is not None:
+    metadata = rule.revision.metadata
+    if metadata and (reached := steps_in_reach(metadata, view.call, view.agent)) is not None:
         if not reached:
             return _CLOSED
         view = view.only(reached)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.calls.parse.read_only import name_words
 from heedful.core.actions import Action
+from heedful.core.calls import ActionType
 from heedful.core.notes import Moment
 from heedful.core.rules import AppliedRule, Basis, Guesses
 from heedful.core.text import passages
@@ -17,7 +18,7 @@ from heedful.rules.decide import HeldRule
 from heedful.rules.index import Clause, clauses
 from heedful.rules.limits import passes_threshold
 from heedful.rules.match import Rulebook, by_meaning
-from heedful.rules.stance import Stance, conditions, stances
+from heedful.rules.stance import Stance, conditions, prose, stances
 
 _CEILINGS = {Guesses.ENFORCE: Action.BLOCK, Guesses.ASK: Action.VERIFY_FIRST, Guesses.ADVISE: Action.WARN}
 _NOT_SHOWN = "The call cannot show whether it is broken"
@@ -77,14 +78,17 @@ def guess(
 def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str, whole: str) -> Iterator[AppliedRule]:
     """A rule is read whole, and by each sentence that could stop the call. Those alone answer for a block."""
     asked = [
-        (one, text, passage) for one in near for passage in passages(one.words) for text in _readings(one.rule, passage)
+        (one, text, passage)
+        for one in near
+        for passage in passages(prose(one.words))
+        for text in _readings(one.rule, passage)
     ]
     operation = call.operation
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     read = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
     answers = rulebook.reads(part, read, operation.action_type, amount, whole)
     by_parser = any(step.program or step.reads or step.writes or step.deletes for step in call.steps)
-    shown = _Shown(whole, frozenset(words(whole)), amount, by_parser)
+    shown = _Shown(whole, frozenset(words(whole)), amount, operation.action_type is ActionType.READ, by_parser)
     for (one, text, _), answer in zip(asked, answers, strict=True):
         if (match := by_meaning(one.rule.revision, answer.sure)) and (kept := _as_shown(one.rule, text, match, shown)):
             yield kept
@@ -102,6 +106,7 @@ class _Shown:
     wording: str = field(repr=False)
     words: frozenset[str] = field(repr=False)
     amount: Decimal | None
+    only_reads: bool
     by_parser: bool
     """It runs commands or touches files. What those do is known, so a mere likeness counts for less."""
 
@@ -129,7 +134,9 @@ def _as_shown(rule: HeldRule, text: str, match: AppliedRule, shown: _Shown) -> A
     stance, share = max(demands, default=(Stance.ADVICE, 0.0))
     if match.level is Action.WARN:
         return match
-    if stance.can_stop and (not shown.by_parser or share >= _SHOWN_BY_A_COMMAND):
+    # Looking at a file is the first step of any work, so only a prohibition stands in its way.
+    is_evident = share >= _SHOWN_BY_A_COMMAND and (stance is Stance.PROHIBITION or not shown.only_reads)
+    if stance.can_stop and (is_evident or not shown.by_parser):
         # Beside a limit, the likeness may be to that, so the prohibition must answer by itself.
         is_plain = stance is not Stance.CONSENT and all(own is not Stance.CONDITIONAL for own, _ in demands)
         if is_plain or match.level is not Action.BLOCK:

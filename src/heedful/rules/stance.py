@@ -5,8 +5,9 @@ from enum import IntEnum
 
 from heedful.core.text import sentences
 
-_HEADING = re.compile(r"(?:[^.:\n`]{1,80}: )+(?=\S)")
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_HEADING = re.compile(r"(?:[^.:\n`]{1,80}: )+(?=\S)|(?:[^.:\n`]{1,80}: )*[^.:\n`]{1,80}:$")
+_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_CODE = re.compile(r"`[^`\n]*`")
 _CONSENT = re.compile(
     r"\b(?:approv\w+|(?:counter-?|co-?)?sign(?:ed|ature|atory)|sign(?:s|ing)?[- ](?:\w+ )?off|consent\w*|permission"
     r"|authori[sz]\w+|confirm\w*|clearance|blessing|go-ahead|green light|say-so|thumbs[- ]up|nod|decision|decides?"
@@ -85,6 +86,11 @@ class Stance(IntEnum):
         return self not in (Stance.ADVICE, Stance.CONDITIONAL)
 
 
+def prose(text: str) -> str:
+    """A block of code shows how a thing is done, so a call that resembles it breaks nothing."""
+    return _FENCED.sub("", text).strip()
+
+
 def split_heading(text: str) -> tuple[str, str]:
     """An imported rule starts with its headings, each before a colon. One that makes a demand is part of the rule."""
     heading = _HEADING.match(text)
@@ -93,7 +99,7 @@ def split_heading(text: str) -> tuple[str, str]:
 
 def stances(text: str) -> list[tuple[str, Stance]]:
     """Each sentence under the rule's headings, with its stance."""
-    return [(sentence, _stance(sentence)) for sentence in sentences(split_heading(text)[1])]
+    return [(sentence, _stance(sentence)) for sentence in sentences(split_heading(prose(text))[1])]
 
 
 def conditions(sentence: str) -> list[str]:
