@@ -190,6 +190,7 @@ def test_what_is_not_text_is_named(read, content, cure):
         ("price", ";", ["1.234", "12,5", "1 000"], [1234, 12.5, 1000]),
         ("price", ";", ["1.234", "12.5"], [1.234, 12.5]),
         ("price", ";", ["1.234", "5"], ["1.234", "5"]),
+        ("price", ",", ["1.25E+03", "１２", "#DIV/0!"], [1250, 12, "#DIV/0!"]),
         ("room", ",", ["12", "12b"], ["12", "12b"]),
         ("room", ",", ["12", "007"], ["12", "007"]),
         ("ref", ",", ["4111111111111111"], ["4111111111111111"]),
@@ -200,3 +201,9 @@ def test_what_is_not_text_is_named(read, content, cure):
 def test_a_column_is_numbers_only_if_all_of_it_is(read, column, delimiter, cells, values):
     table = f"text{delimiter}{column}\n" + "".join(f'Takes oat milk{delimiter}"{cell}"\n' for cell in cells)
     assert [one.fields["metadata"][column] for one in read("notes.csv", table)] == values
+
+
+@pytest.mark.parametrize("cells", [["$5", "$12.50"], ["1.234"], ["3", "4", "about 5"]])
+def test_figures_that_stay_text_get_a_notice(tmp_path, cells):
+    (tmp_path / "a.csv").write_text("text;price\n" + "".join(f"Takes oat milk;{cell}\n" for cell in cells))
+    assert "Column 2 stays text" in str(list(formats.read(tmp_path / "a.csv"))[1])

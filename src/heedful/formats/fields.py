@@ -26,6 +26,7 @@ _AT = (
     *("date", "datetime"),
 )
 _UNTIL = ("valid_until", "expiration_date", "expires_at", "expires", "expiry")
+TIMES = (*_AT, *_UNTIL)
 _OWNER = ("namespace", "user_id", "owner_id", "owner", "user")
 _THREAD = ("thread", "thread_id", "conversation_id")
 KNOWN = frozenset((*TEXT, *_ID, *_AT, *_UNTIL, *_OWNER, *_THREAD, "source", "labels", "metadata", "role", "tags"))
@@ -63,7 +64,7 @@ def _is_parts(value: object) -> bool:
 
 
 def times_in(record: Mapping[str, Any]) -> Iterator[object]:
-    return (value for key, value in record.items() if canonical(key) in (*_AT, *_UNTIL))
+    return (value for key, value in record.items() if canonical(key) in TIMES)
 
 
 def in_words(value: Any, name: str = "") -> str:

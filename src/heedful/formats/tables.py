@@ -21,6 +21,7 @@ _FENCE = re.compile(r"```\w*")
 _SAMPLE_ROWS = 200
 _ROWS_ABOVE = 30
 _WORDS_OF_PROSE = 3
+_NOT_NUMBERS = "For that, each value must be a plain number, with no unit, leading zero or thousands separator."
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,8 +227,7 @@ def read(file: TextFile, options: Options) -> Iterator[Item | Notice]:
     marks = numbers.decimal_marks(rows(), layout.delimiter) if len(layout.names) > 1 else {}
     for number, name in enumerate(layout.names, 1):
         if marks.get(name, ".") is None:
-            cure = "To filter by it, save it with no thousands separators, or with commas between cells."
-            yield Notice(file.name, f"Column {number} could have decimals or thousands, so it stays text. {cure}")
+            yield Notice(file.name, f"Column {number} stays text, so no filter can compare it. {_NOT_NUMBERS}")
     for found in _records(file, layout):
         item = found if isinstance(found, Item) else fields.item(*found, layout.text, options, dates)
         metadata = item.fields.get("metadata", {})
