@@ -146,3 +146,9 @@ def test_an_options_value_may_follow_an_equals_sign_and_is_never_another_option(
     assert cli("export", f"-o={tmp_path / 'out.jsonl'}", "--json").json["file"] == str(tmp_path / "out.jsonl")
     assert cli("get", "--json", "--", "-a").json["id"] == "-a"
     assert "--id needs a value" in cli("add", "The oars are red", "--id", "--json").err
+
+
+def test_importing_the_package_loads_nothing_else():
+    script = "import sys; before = set(sys.modules); import heedful; print(set(sys.modules) - before)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "{'heedful'}\n"
+    assert all(getattr(heedful, name).__name__ == name for name in dir(heedful))
