@@ -94,10 +94,10 @@ def test_damage_stops_everything_unless_it_is_skipped(store, save, token):
 def test_a_fault_while_writing_leaves_nothing(store, save, monkeypatch):
     from heedful.notes import remember
 
-    def failing(scope, changes, prepared, now, write=remember.write):
+    def failing(scope, changes, spread, prepared, now, write=remember.write):
         if prepared.scan.draft.text == "Cycles":
             raise heedful.StoreError("The disk is full.")
-        return write(scope, changes, prepared, now)
+        return write(scope, changes, spread, prepared, now)
 
     monkeypatch.setattr(remember, "write", failing)
     with pytest.raises(heedful.StoreError):
