@@ -136,7 +136,7 @@ SECRETS = ["Zk3vQ9", "owl", "x2p", "Blue-Heron", "abcdef", "ghijkl", "mnopqr", "
 @pytest.mark.parametrize("trusted", [False, True])
 def test_it_reads_withheld_text_only_if_trusted(url, judge, token, trusted, doubting_reader, monkeypatch):
     # Were the reader to withhold a whole sentence, it would hide a failure to mask the values in it.
-    monkeypatch.setattr(Detection, "find", lambda self, texts: [tuple(self.find_shapes(text)) for text in texts])
+    monkeypatch.setattr(Detection, "find", lambda self, texts, *_: [tuple(self.find_shapes(text)) for text in texts])
     clearance = {"credential", "health", "confidential"}
     with heedful.open(url, judge=judge.name, judge_sees_withheld=trusted, clearance=clearance) as store:
         steps = everything_that_reaches_the_judge(store, token)

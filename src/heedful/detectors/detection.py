@@ -1,24 +1,40 @@
 """The list of detectors, and how their findings and the reader's are merged."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from heedful.core.actions import Action
 from heedful.core.findings import Finding
 from heedful.core.handles import HANDLE
 from heedful.core.teaching import Teaching
-from heedful.detectors import numbers, patterns
+from heedful.detectors import (
+    answers,
+    assignments,
+    commands,
+    guesses,
+    identifiers,
+    idioms,
+    markup,
+    numbers,
+    prose,
+    strays,
+    tokens,
+)
 from heedful.detectors.host import HostDetector
 from heedful.detectors.instructions import forbids_a_deed
 from heedful.detectors.protocol import BUILT_IN, Detector
 from heedful.models.protocol import Reader
 
-DETECTORS: tuple[Detector, ...] = (
-    patterns,
-    numbers,
+OF_CREDENTIALS: tuple[Detector, ...] = (
+    tokens,
+    assignments,
+    markup,
+    idioms,
+    commands,
+    prose,
 )
-VERSION = "1"
+DETECTORS: tuple[Detector, ...] = (*OF_CREDENTIALS, identifiers, numbers)
+VERSION = "2"
 """Of the built-in detectors. Each note records it."""
 
 
@@ -29,20 +45,22 @@ class Detection:
     reader: Reader
     detectors: Sequence[Detector] = DETECTORS
 
-    def find(self, texts: Sequence[str]) -> list[tuple[Finding, ...]]:
-        """Each text's findings, in order of position."""
+    def find(self, texts: Sequence[str], turns_before: Sequence[str] = ()) -> list[tuple[Finding, ...]]:
+        """Each text's findings, in order of position. In a conversation, each may answer the turn before it."""
         learned = self.reader.find(texts) if texts else []
-        return [self._merged(text, found) for text, found in zip(texts, learned, strict=True)]
+        return list(map(self._merged, texts, turns_before or [""] * len(texts), learned))
 
     def find_shapes(self, text: str) -> list[Finding]:
         """The findings that need no model."""
         return find_shapes(text, self.detectors)
 
-    def _merged(self, text: str, learned: list[Finding]) -> tuple[Finding, ...]:
+    def _merged(self, text: str, turn_before: str, learned: Iterable[Finding]) -> tuple[Finding, ...]:
         shaped = self.find_shapes(text)
-        built_in = _merge(text, [one for one in shaped if one.detector == BUILT_IN], learned)
-        added = (one for one in shaped if one.detector != BUILT_IN)
-        return tuple(sorted((*built_in, *added), key=lambda finding: (finding.start, finding.end)))
+        exact = [one for one in shaped if one.detector == BUILT_IN]
+        exact += _beside(exact, answers.find(text, turn_before), len(text))
+        exact += _beside(exact, strays.find(text), len(text))
+        guessed = guesses.settled(text, (_levelled(text, one) for one in learned), exact)
+        return tuple(sorted({*shaped, *exact, *guessed}, key=lambda one: (one.start, one.end, one.kind, one.detector)))
 
 
 @dataclass(frozen=True)
@@ -74,26 +92,14 @@ def find_shapes(text: str, detectors: Sequence[Detector] = DETECTORS) -> list[Fi
     return [finding for finding in found if outside[finding.start : finding.end].strip()]
 
 
-def _merge(text: str, shaped: list[Finding], learned: list[Finding]) -> tuple[Finding, ...]:
-    # Where both located a value, the pattern knows its kind and its ends better.
-    kind_at = {place: finding.kind for finding in shaped for place in range(finding.start, finding.end)}
-    found = set(shaped)
-    for finding in learned:
-        if finding.level is Action.WARN and forbids_a_deed(text[finding.start : finding.end]):
-            found.add(replace(finding, level=Action.BLOCK))
-            continue
-        if not finding.is_value:
-            found.add(finding)
-            continue
-        finding = _without_cue(text, finding, shaped)
-        places = range(finding.start, finding.end)
-        if any(text[place].isalnum() and place not in kind_at for place in places):
-            found.add(replace(finding, kind=next((kind_at[p] for p in places if p in kind_at), finding.kind)))
-    kept = (f for f in found if not f.sensitive or re.search(r"\w", HANDLE.sub("", text[f.start : f.end])))
-    return tuple(sorted(kept, key=lambda finding: (finding.start, finding.end, finding.kind, finding.detector)))
+def _levelled(text: str, finding: Finding) -> Finding:
+    is_firm = finding.level is Action.WARN and forbids_a_deed(text[finding.start : finding.end])
+    return replace(finding, level=Action.BLOCK) if is_firm else finding
 
 
-def _without_cue(text: str, learned: Finding, shaped: list[Finding]) -> Finding:
-    """The reader may take "password" for part of the value after it, and a tool would then be given both."""
-    start = next((one.start for one in shaped if learned.start < one.start < learned.end), learned.start)
-    return replace(learned, start=start) if re.fullmatch(r"[A-Za-z ]*[ :=]+", text[learned.start : start]) else learned
+def _beside(exact: Sequence[Finding], others: Iterable[Finding], length: int) -> list[Finding]:
+    """Those that overlap no exact finding."""
+    taken = bytearray(length)
+    for finding in exact:
+        taken[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
+    return [finding for finding in others if 1 not in taken[finding.start : finding.end]]

@@ -18,7 +18,7 @@ from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.core.teaching import Rescan, Rescanned
 from heedful.models import judge
-from heedful.notes import admit, index, lifecycle
+from heedful.notes import admit, index, lifecycle, turns
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.readmit import InFields, outgrown, readmit, written_form
 from heedful.notes.scan import scan_drafts
@@ -123,9 +123,10 @@ def _rescan_notes(scope: Scope, ids: Sequence[str], release: Collection[str], *,
             index.check_embedder(scope.parts, transaction)
             known = Spread().known(scope, transaction)
             stored = [note for note_id in ids if (note := _load(scope, transaction, note_id)).revisions]
+            before = [turns.before_stored(scope, transaction, one) for note in stored for one in note.revisions]
         drafts = [written_form(one, list(note.spans)) for note in stored for one in note.revisions]
         # An id was checked when it was written, and a new pattern must not stop the rescan over one.
-        scans = iter(judge.add_findings(scope, scan_drafts(scope.detection(), drafts, check_names=False)))
+        scans = iter(judge.add_findings(scope, scan_drafts(scope.detection(), drafts, before, check_names=False)))
         plans = [
             _plan(scope, note, {one.key: next(scans) for one in note.revisions}, known, release) for note in stored
         ]

@@ -12,16 +12,13 @@ from heedful.store import Store
 
 
 class _Blind(Detection):
-    def find(self, texts: Sequence[str]) -> list[tuple[Finding, ...]]:
+    def find(self, texts: Sequence[str], turns_before: Sequence[str] = ()) -> list[tuple[Finding, ...]]:
         return [()] * len(texts)
-
-    def find_shapes(self, text: str) -> list[Finding]:
-        return []
 
 
 class _NoDetectors(Detectors):
     def taught(self, teaching: Teaching) -> Detection:
-        return _Blind(self.reader)
+        return _Blind(self.reader, ())
 
 
 class NoWriteGate(Heedful):

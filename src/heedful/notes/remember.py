@@ -14,7 +14,7 @@ from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.detectors.fields import scan_fields
 from heedful.models import judge
-from heedful.notes import admit, index, lifecycle
+from heedful.notes import admit, index, lifecycle, turns
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
 from heedful.notes.decide import Facts, Occasion, decide
@@ -64,9 +64,8 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
 
 def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
     detection = scope.detection()
-    scans = [
-        one for batch in batches(drafts, _BATCH) for one in judge.add_findings(scope, scan_drafts(detection, batch))
-    ]
+    in_batches = zip(batches(drafts, _BATCH), batches(turns.before_drafts(scope, drafts), _BATCH), strict=True)
+    scans = [one for batch in in_batches for one in judge.add_findings(scope, scan_drafts(detection, *batch))]
     with scope.parts.backend.read() as transaction:
         known = Spread().known(scope, transaction)
 

@@ -10,12 +10,14 @@ from heedful.notes.admit import Scan
 from heedful.secrets.mask import fields_in
 
 
-def scan_drafts(detection: Detection, drafts: Sequence[Draft], *, check_names: bool = True) -> list[Scan]:
+def scan_drafts(
+    detection: Detection, drafts: Sequence[Draft], turns_before: Sequence[str] = (), *, check_names: bool = True
+) -> list[Scan]:
     for draft in drafts if check_names else ():
         refuse_secret_names(detection, draft)
     fields = [list(fields_in([draft.labels, draft.metadata])) for draft in drafts]
     in_fields = scan_fields(detection, [one for some in fields for one in some])
-    detected = detection.find([draft.text for draft in drafts])
+    detected = detection.find([draft.text for draft in drafts], turns_before)
     return [
         Scan(draft, found, {one: in_fields[one] for one in own})
         for draft, found, own in zip(drafts, detected, fields, strict=True)

@@ -1,7 +1,6 @@
 """From the reader's scores for a text and its words to findings with spans."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,9 +15,6 @@ from heedful.models.minilm.tokens import Tokens, sentence_starts
 DETECTOR = "reader"
 
 _WRAPPING = ".,;:'\"`()[]<>“”‘’"
-# A file's path, bare or as a Markdown link, or a placeholder such as #NNNN.
-_PATH = r"[\w.-]{0,60}(?:/[\w.-]{1,60}){1,12}\.[a-z]{1,4}"
-_NO_SECRET = re.compile(rf"{_PATH}(?:\]\({_PATH})?|\W{{0,2}}(?:N{{3,}}|[Xx]{{3,}})\W{{0,2}}")
 
 
 def is_value(kind: str, secret: str) -> bool:
@@ -52,7 +48,7 @@ def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats, cuts: Cuts) -
         return
     for first, last in itertools.pairwise(sentence_starts(text, tokens)):
         sentence, scores = tokens[first:last], secret[first:last]
-        runs = [run for run in _runs(text, sentence, scores, cuts) if not _NO_SECRET.fullmatch(text, run[0], run[1])]
+        runs = _runs(text, sentence, scores, cuts)
         values = [(start, end) for start, end, sure in runs if sure and is_value(kind, text[start:end])]
         for start, end in values:
             yield Finding(kind, start, end, DETECTOR, is_value=True)
