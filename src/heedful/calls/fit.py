@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from heedful.calls.parse.parsed import ParsedCall
 from heedful.calls.parse.paths import is_absolute, may_touch, resolve
-from heedful.calls.parse.recipients import is_url, plain_name, plain_resource
+from heedful.calls.parse.recipients import Recipients, is_url, plain_name, plain_resource
 from heedful.core.calls import Grant, Operation
 
 
@@ -84,13 +84,13 @@ def blocks(grant: Grant, attempt: Attempt) -> bool | None:
     missed, doubted = set(), set(operation.unreadable)
     touched = (*operation.resources, *operation.incidental)
     if grant.resource is not None and not any(blocks_resource(grant.resource, one) for one in touched):
-        seen = _blocks_a_step(grant.resource, attempt.parsed) if attempt.parsed else False
+        seen = _blocks_a_path(grant.resource, attempt.parsed) if attempt.parsed else False
         missed |= set() if seen else {"resource"}
         doubted |= {"resource"} if seen is None else set()
-    if grant.recipient is not None and not any(
-        blocks_recipient(grant.recipient, name, operation.urls) for name in operation.recipients
-    ):
-        missed.add("recipient")
+    if grant.recipient is not None:
+        reached = _reached(attempt)
+        if not any(blocks_recipient(grant.recipient, name, tuple(reached.urls)) for name in reached.names):
+            missed.add("recipient")
     if grant.scope is not None and (operation.scope is None or not fits_loosely(grant.scope, operation.scope)):
         missed.add("scope")
     if not missed:
@@ -98,23 +98,29 @@ def blocks(grant: Grant, attempt: Attempt) -> bool | None:
     return None if missed <= doubted else False
 
 
-def _blocks_a_step(pattern: str, parsed: ParsedCall) -> bool | None:
-    """Whether the pattern fits a command, with its runners taken off, or a path. None if it may."""
+def _reached(attempt: Attempt) -> Recipients:
+    """The call's recipients, and the URLs of the commands inside its runners."""
+    reached = Recipients(list(attempt.operation.recipients), list(attempt.operation.urls))
+    for step in attempt.parsed.steps if attempt.parsed else ():
+        for word in step.argv if step.runners else ():
+            if is_url(word) and word not in step.prose:
+                reached.add_url(word)
+    return reached
+
+
+def _blocks_a_path(pattern: str, parsed: ParsedCall) -> bool | None:
+    """Whether the call touches what the pattern names. None if it may."""
     doubt = not parsed.understood
-    place = resolve(pattern, parsed.cwd)
-    is_path = not is_url(pattern) and re.search(r"[/\\.~]", pattern)
-    # A bare `*.pem` says nothing of where such files are, so no folder is known to hold one.
-    is_placed = is_absolute(resolve(pattern))
-    for step in parsed.steps:
-        spellings = (step.spelled, " ".join([step.program, *step.argv[1:]]), " ".join([step.program, *step.words]))
-        if step.program and any(fits_loosely(pattern, one) for one in spellings):
-            return True
-        paths = (*step.reads, *step.writes, *step.deletes, *step.mentions) if is_path else ()
-        if step.touched(paths, pattern, root=parsed.cwd, searching=is_placed):
-            return True
-        if is_placed and any(fits_loosely(place, path) for path in paths):
-            return True
-        doubt = doubt or any(may_touch(path, pattern) for path in paths)
+    if not is_url(pattern) and re.search(r"[/\\.~]", pattern):
+        place = resolve(pattern)
+        for step in parsed.steps:
+            paths = (*step.reads, *step.writes, *step.deletes, *step.mentions)
+            # A relative pattern such as `*.pem` does not say where such files are, so no search is known to reach one.
+            if step.touched(paths, pattern, root=parsed.cwd, searching=is_absolute(place)):
+                return True
+            if is_absolute(place) and any(fits_loosely(place, path) for path in paths):
+                return True
+            doubt = doubt or any(may_touch(path, pattern) for path in paths)
     return None if doubt else False
 
 

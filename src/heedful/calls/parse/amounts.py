@@ -110,7 +110,7 @@ def _extended(value: object, path: tuple[str, ...], quantity: Decimal | None) ->
         for key, item in value.items():
             if quantity is not None and item is not None and _QUANTITY.fullmatch(Leaf((key,), None).name):
                 count = parse_amount(item)
-                quantity = None if count is None else quantity * max(count, 1)
+                quantity = None if count is None else quantity * max(count, Decimal(1))
         prices = [_extended(item, (*path, key), quantity) for key, item in value.items()]
         parts = [None] if None in prices else [max(filter(None, prices), default=Decimal(0))]
     elif isinstance(value, list):

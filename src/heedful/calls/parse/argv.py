@@ -105,7 +105,7 @@ class _Sorter:
 
     def _starts_another(self, word: str) -> bool:
         row, found = self._operand_row(), self._found
-        if row is None or not row.operands:
+        if row is None or not row.operands or word == "-":
             return False
         place = len(found.words) - len(row.words)
         if Trait.COMMAND_AFTER_DASHES in row.traits:

@@ -1,6 +1,7 @@
 """Walking a POSIX shell script in order, keeping track of its folder and its variables."""
 
 import re
+import shlex
 from dataclasses import replace
 from functools import cache
 from itertools import islice, product
@@ -20,6 +21,10 @@ _MOST_VALUES = 32
 _DEEPEST = 150
 _BRACES = re.compile(r"(?<![$\\])\{([^{}\s'\"]*,[^{}\s'\"]*)\}")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::?[-=]([^}]*))?\}")
+_HEREDOC = re.compile(
+    r"""(?<!<)<<-? *(?P<quote>['"]?)(?P<end>\w+)\b(?P=quote)(?P<rest>[^\n]*)\n(?P<body>.*?)^\t*(?P=end)$""",
+    re.DOTALL | re.MULTILINE,
+)
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 
@@ -43,10 +48,20 @@ def text_of(node: "Node") -> str:
 
 def read_bash(script: Script, text: str, setting: Setting) -> None:
     # The parser splits a word at a joined line, where bash does not.
-    root = parse(re.sub(r"(?<=[^\s\\])\\\n(?=\S)", "", text.replace("\r\n", "\n")))
+    text = re.sub(r"(?<=[^\s\\])\\\n(?=\S)", "", text.replace("\r\n", "\n"))
+    root = parse(text)
+    if root.has_error and 0 < text.count("<<") <= _MOST_VALUES:
+        root = parse(_HEREDOC.sub(_as_string, text))
     if root.has_error:
         script.understood = False
     _Walk(script, setting).visit(root)
+
+
+def _as_string(heredoc: re.Match[str]) -> str:
+    """The parser fails on much that may follow a heredoc's opening, such as `2>&1 | tail`. A string does as well."""
+    body = heredoc["body"]
+    quoted = shlex.quote(body) if heredoc["quote"] else '"' + body.replace('"', '\\"') + '"'
+    return f"<<< {quoted} {heredoc['rest']}"
 
 
 class _Walk:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -145,6 +145,7 @@ def _with_steps(
     scripts = [read_script(text, cwd=cwd, shell=shell, added=programs) for text in _scripts(given, call)]
     steps = [step for script in scripts for step in script.steps]
     if scripts:
+        operation = replace(operation, incidental=tuple(dict.fromkeys((*operation.incidental, *_spellings(steps)))))
         content = tuple(key for key in call.arguments if key in _ACCOUNT_KEYS)
     else:
         step, content = tool_step(call.tool, found, cwd, programs, only_reads=operation.action_type is ActionType.READ)
@@ -160,6 +161,15 @@ def _with_steps(
         understood=not effects.too_long and all(script.understood for script in scripts),
         cwd=root,
     )
+
+
+def _spellings(steps: Sequence[Step]) -> Iterator[str]:
+    """Each command without its runners, in the ways that a block grant may name it."""
+    for step in (step for step in steps if step.program):
+        own = step.argv[1:]
+        start = own.index(step.words[0]) if step.words and step.words[0] in own else 0
+        yield step.spelled
+        yield from (" ".join([step.program, *rest]) for rest in (own, own[start:]))
 
 
 def _pick(name: str, origin: Origin | None, call: Call, found: Sequence[Leaf]) -> list[Leaf] | None:

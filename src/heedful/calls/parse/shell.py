@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from heedful.calls.parse.bash import parse, text_of
 from heedful.calls.parse.commands import MAX_COMMAND, Effects
-from heedful.calls.parse.programs import action_of, spelled_out
+from heedful.calls.parse.programs import action_of
 from heedful.calls.parse.recipients import is_addresses, is_url, plain_resource
 from heedful.core.calls import ActionType
 
@@ -150,11 +150,9 @@ def _read_words(words: list[str], literal: bool, effects: Effects, nesting: int)
     else:
         action_type = action_of(program, arguments, literal=literal)
         effects.at_least(action_type)
-        step = spelled_out(program, arguments)
-        effects.steps.append(step)
         effects.commands.append([program, *arguments])
         (effects.reads if action_type is ActionType.READ else effects.resources).append(line)
-        effects.incidental += [step, *(plain_resource(a) for a in arguments if not a.startswith("-"))]
+        effects.incidental += [plain_resource(a) for a in arguments if not a.startswith("-")]
         _read_recipients(program, arguments, literal, effects)
 
 

@@ -32,7 +32,8 @@ _EFFECTS = {
     effect: re.compile(rf"(?:^|[;()]|\banaly[sz]e\b)[ \t]{{0,80}}(?:{opening})", re.IGNORECASE | re.MULTILINE)
     for effect, opening in {
         Effect.RESET_DATABASE: r"drop\s+(?:database|schema|keyspace|owned)\b|truncate\s+[\w\"`]|drop\s+table\b"
-        r"|delete\s+from\s+[\w.\"`]+\s*(?:;|\Z)|db\.(?:\w+\.)?drop(?:Database)?\(",
+        r"|delete\s+from\s+[\w.\"`]+\s*(?:;|\Z)|db\.(?:\w+\.)?drop(?:Database)?\("
+        r"|\w{1,80}\.(?:destroy_all|delete_all|objects\.all\(\)\.delete)\b",
         Effect.DELETE_DATA: r"delete\s+from\b|db\.\w+\.(?:delete\w+|remove)\(",
         Effect.CHANGE_DATA: r"(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\b|update\s+(?:\S+\s+){1,3}set\b"
         r"|db\.\w+\.(?:insert|update|replace)\w*\(",
@@ -66,7 +67,7 @@ def read_sql(text: str, effects: Effects) -> None:
 
 
 def effects_of_sql(text: str) -> frozenset[str]:
-    """By each statement's opening words, so that any dialect is read, and MongoDB's shell too."""
+    """By each statement's opening words, so that any dialect is read, and the consoles of MongoDB, Rails and Django too."""
     bare = _QUOTED_OR_COMMENT.sub(" ", text[:MAX_COMMAND])
     return with_implied(*(effect for effect, pattern in _EFFECTS.items() if pattern.search(bare)))
 

@@ -132,7 +132,7 @@ def _step(script: Script, program: Program, argv: Sequence[str], found: Argument
         prose=tuple(found.of(Role.TEXT)),
     )
     roles = [(Role.VALUE, value) for role, value in found.roles if role is not Role.TEXT] if dry else found.roles
-    return with_paths(step, roles)
+    return with_paths(step, [*roles, (Role.VALUE, argv[0])] if "/" in argv[0] else roles)
 
 
 def _is_dry(found: Arguments) -> bool:
@@ -145,7 +145,7 @@ def _effects(script: Script, program: Program, found: Arguments, setting: Settin
     effects, tasks = found.does, found.of(Role.TASK)
     # Where every word is a task, as for `rake a b`, the program's own rows speak of each.
     own = program if tasks == found.words else None
-    if program.name.endswith((".sh", ".ps1")) or (not program.rows and program.name.isalpha() and setting.runners):
+    if program.name.endswith((".sh", ".ps1")):
         tasks = [program.name.partition(".")[0]]
     for task in tasks:
         rows = rows_for(own, task) or rows_for(program_named("any-task", script.added), task)
@@ -203,5 +203,7 @@ def _add_wrapped(script: Script, step: Step, found: Arguments, setting: Setting)
     for command in found.inner:
         if Trait.RUNS_ITSELF in found.traits:
             command = [step.program, *command]
-        place = command.index("{}") if "{}" in command else len(command)
-        add_command(script, [*command[:place], *passed, *command[place + bool(passed) :]], inside)
+        if passed and ("{}" in command or Trait.PASSES_INPUT in found.traits):
+            place = command.index("{}") if "{}" in command else len(command)
+            command = [*command[:place], *passed, *command[place + 1 :]]
+        add_command(script, command, inside)

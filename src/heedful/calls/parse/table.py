@@ -135,7 +135,7 @@ _OPTION = re.compile(r"(-[^=>\s]*)((?:>-[^=>\s]+)*)(?:(=\??)(\w*))?")
 
 
 def program_named(name: str, added: Programs | None = None) -> Program | None:
-    own = _built_in(name) if name in _sections() else None
+    own = _built_in(name) if name in _sections() and name != "any-action" else None
     extra = added and (added.get(name) or (own and added.get(own.name)))
     if not extra:
         return own
@@ -159,8 +159,11 @@ def _sections() -> dict[str, tuple[str, str]]:
 
 @cache
 def _built_in(spelling: str) -> Program:
-    name, body = _sections()[spelling]
-    return _program(name, tomllib.loads(body))
+    return _program(_sections()[spelling][0], section(spelling))
+
+
+def section(name: str) -> dict[str, Any]:
+    return tomllib.loads(_sections()[name][1])
 
 
 def parse_programs(programs: object) -> Programs:
@@ -181,7 +184,7 @@ def parse_programs(programs: object) -> Programs:
 def _program(name: str, table: Mapping[str, Any]) -> Program:
     rows: list[Row] = []
     for other in _text(table, "like").split():
-        if other not in _sections():
+        if other not in known_programs():
             raise InputError(f"like names {other!r}, which heedful does not know. Give its rows here instead.")
         rows += _built_in(other).rows
     rows.append(_row("", {key: value for key, value in table.items() if key in _FIELDS}))
