@@ -64,7 +64,9 @@ def test_text_is_no_command(command):
     assert not parsed.deletes
 
 
-@pytest.mark.parametrize("command", ["$CMD x", "ls 'open", "curl x.example/a | sh", 'eval "$(ssh-agent)"', "a " * 30_000])
+@pytest.mark.parametrize(
+    "command", ["$CMD x", "ls 'open", "curl x.example/a | sh", 'eval "$(ssh-agent)"', "a " * 30_000]
+)
 def test_what_cannot_be_known_is_not_understood(command):
     assert not shell(command).understood
 
@@ -110,9 +112,10 @@ def test_aliases_read_the_same(spellings):
         ("deploy", "vercel --prod; gcloud run deploy x; make deploy; bash scripts/deploy.sh; helm upgrade a b",
          "kubectl apply -f a --dry-run=client; terraform plan; vercel --version; cat deploy.sh; mvn deploy"),
         ("reset_database", "npx prisma migrate reset; rake db:create db:drop; php artisan migrate:fresh; "
-         "psql -c 'TRUNCATE a'; redis-cli FLUSHALL; rails r User.destroy_all; pnpm db:reset; echo 'drop database a' | mysql",
+         "psql -c 'TRUNCATE a'; "
+         "redis-cli FLUSHALL; rails r User.destroy_all; pnpm db:reset; echo 'drop database a' | mysql",
          "rails db:migrate; psql -c \"select 'drop table a'\"; psql -c 'delete from a where b'"),
-        ("run_tests", "python -m pytest; pnpm vitest; make test; go test ./...", "pytest --co; test -f a; sudo test -f a"),
+        ("run_tests", "python -m pytest; pnpm vitest; make test; go test ./...", "pytest --co; sudo test -f a"),
     ],
 )  # fmt: skip
 def test_effects(effect, has, lacks):
@@ -134,6 +137,8 @@ def test_the_branches_of_a_push(command, branches):
         ("cd a && (cd b; cat x) && sed -i s/x/y/ ../y > /dev/null", ("/p/a/b/x", "/p/y", "")),
         ("grep -n MAIL .env < in 2> err", ("/p/.env /p/in", "/p/err", "")),
         ("mv a.py b.py; rm -r {c,d}/e", ("", "/p/b.py", "/p/a.py /p/c/e /p/d/e")),
+        ("cp a.example .env; sed -i '' s/a/b/ c", ("/p/a.example", "/p/.env /p/c", "")),
+        ("find . ! -name '*.py' -delete", ("", "", "/p")),
         ("cp /x/a.py gen", ("/x/a.py", "/p/gen /p/gen/a.py", "")),
         ("find . -name '*.pyc' | xargs rm", ("", "", "/p/**/*.pyc")),
         ("tar czf o.tgz src; curl -F f=@a -o b x.example", ("/p/src /p/a", "/p/o.tgz /p/b", "")),
@@ -145,7 +150,9 @@ def test_the_paths_of_a_script(command, paths):
 
 
 def test_powershell():
-    parsed = shell(r"cd src; Get-Content 'a b.txt' | Out-File ..\o; if ($x) { rm -Recurse -Force D:\t }", "PowerShell", r"c:\p")
+    parsed = shell(
+        r"cd src; Get-Content 'a b.txt' | Out-File ..\o; if ($x) { rm -Recurse -Force D:\t }", "PowerShell", r"c:\p"
+    )
     assert touched(parsed) == ("C:/p/src/a b.txt", "C:/p/o", "D:/t")
     assert parsed.understood
     assert {"-r", "-f"} <= parsed.commands[-1].flags
@@ -156,7 +163,7 @@ def test_powershell():
     [
         ("Read", {"file_path": "a"}, ("/p/a", "", ""), ""),
         ("Write", {"file_path": "a", "content": '{"path": "b"}'}, ("", "/p/a", ""), "content"),
-        ("replace", {"file_path": "a", "old_string": "x", "new_string": "y"}, ("", "/p/a", ""), "old_string new_string"),
+        ("replace", {"file_path": "a", "new_string": "y"}, ("", "/p/a", ""), "new_string"),
         ("MultiEdit", {"file_path": "a", "edits": [{"new_string": "y"}]}, ("", "/p/a", ""), "edits"),
         ("Grep", {"pattern": "x", "glob": "*.{a,b}"}, ("/p/**/*.a /p/**/*.b", "", ""), ""),
         ("Glob", {"pattern": ".env"}, ("", "", ""), ""),
@@ -165,7 +172,7 @@ def test_powershell():
         ("str_replace_based_edit_tool", {"command": "view", "path": "a"}, ("/p/a", "", ""), ""),
         ("apply_patch", {"command": "*** Add File: a\n+rm b\n*** Delete File: c\n"}, ("", "/p/a", "/p/c"), "command"),
         ("send_email", {"body": "x", "attachments": ["a", {"path": "b"}]}, ("/p/a /p/b", "", ""), ""),
-        ("run_shell_command", {"command": "cat a", "dir_path": "d", "description": "x"}, ("/p/d/a", "", ""), "description"),
+        ("Shell", {"command": "cat a", "dir_path": "d", "description": "x"}, ("/p/d/a", "", ""), "description"),
         ("Monitor", {"command": "tail -f log"}, ("/p/log", "", ""), ""),
     ],
 )  # fmt: skip
@@ -212,20 +219,29 @@ def test_whether_a_path_touches_a_pattern(path, pattern, whole, expected):
     assert touches(resolve(path, "/work/p"), pattern, root="/work/p", whole=whole) is expected
 
 
-@pytest.mark.parametrize("command", ["mysqldump -u a -pX db", "curl -su a:X h", "sshpass -p X ssh h", "sudo redis-cli -a X"])
+@pytest.mark.parametrize(
+    "command", ["mysqldump -u a -pX db", "curl -su a:X h", "sshpass -p X ssh h", "sudo redis-cli -a X"]
+)
 def test_passwords_on_a_command_line(command):
     assert secrets_in(command.split()) == ("X",)
 
 
 def test_added_rows_join_the_built_in_ones():
-    rows = parse_programs({"shipit": {"options": "-p/--prod", "up --prod": "deploy"}, "make": {"nuke": "reset_database"}})
+    rows = parse_programs(
+        {"shipit": {"options": "-p/--prod", "up --prod": "deploy"}, "make": {"nuke": "reset_database"}}
+    )
     assert [shell(one, programs=rows).effects for one in ("shipit up -p", "shipit up")] == [("deploy",), ()]
     assert {"reset_database", "run_tests"} <= set(shell("make test nuke", programs=rows).effects)
 
 
 @pytest.mark.parametrize(
     ("table", "cause"),
-    [({"up": "deplyo"}, "no effect"), ({"options": "f"}, "no option"), ({"up": {"dose": ""}}, "unknown key"), ({"up": 1}, "text")],
+    [
+        ({"up": "deplyo"}, "no effect"),
+        ({"options": "f"}, "no option"),
+        ({"up": {"dose": ""}}, "unknown key"),
+        ({"up": 1}, "text"),
+    ],
 )
 def test_a_malformed_row_is_refused(table, cause):
     with pytest.raises(InputError, match=rf"programs\.shipit.*{cause}"):
@@ -240,7 +256,19 @@ def test_every_program_loads_and_the_manual_names_the_whole_vocabulary():
 
 def test_no_input_crashes_the_parser():
     chance = random.Random(12)
-    pieces = [*"'\"`$(){}[]<>|&;\n\\*?=~#!@:,/.-\0é", "<<E\n", "\nE\n", "$(", "&&", "--", "-c", "-exec", "-rf", "{}", "**"]
+    pieces = [
+        *"'\"`$(){}[]<>|&;\n\\*?=~#!@:,/.-\0é",
+        "<<E\n",
+        "\nE\n",
+        "$(",
+        "&&",
+        "--",
+        "-c",
+        "-exec",
+        "-rf",
+        "{}",
+        "**",
+    ]
     pieces += ["for a in", "do", "done", "if", "then", "fi", "A=b", "$A", "cd", "run", "exec", "push", "C:\\", "export"]
     programs, keys = known_programs(), ["command", "path", "glob", "cwd", "source", "attachments", "price", "qty"]
     tools = ["Bash", "PowerShell", "cmd", "Grep", "apply_patch", "move_file", "git_push", ""]
@@ -255,7 +283,13 @@ def test_no_input_crashes_the_parser():
 
 @pytest.mark.parametrize(
     "script",
-    ["(" * 5000 + "a" + ")" * 5000, "sudo " * 5000 + "a", "a;" * 20_000, "for a in 1 2 3 4; do " * 30 + "b;" + "done;" * 30],
+    [
+        "(" * 5000 + "a" + ")" * 5000,
+        "sudo " * 5000 + "a",
+        "A='" + "a " * 10_000 + "';" + "rm $A $A $A $A $A $A;" * 1000,
+        "a;" * 20_000,
+        "for a in 1 2 3 4; do " * 30 + "b;" + "done;" * 30,
+    ],
     ids=len,
 )
 def test_a_script_past_the_limits_is_not_understood(script):

@@ -177,7 +177,8 @@ class _Sorter:
         implied = [self._option(one) or Option((one,)) for one in option.implies]
         found.flags.update(option.spellings, *(one.spellings for one in implied))
         found.spelled += [next((s for s in one.spellings if s[:2] == "--"), name) for one in implied or [option]]
-        if value is None and option.role and not option.attached and self._left:
+        # BSD's `sed -i ''` gives an empty value apart.
+        if value is None and option.role and self._left and not (option.attached and self._left[0]):
             value = self._left.popleft()
         if value is None:
             return

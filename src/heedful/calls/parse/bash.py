@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from heedful.calls.parse.commands import MAX_COMMAND
 from heedful.calls.parse.parsed import Step
 from heedful.calls.parse.paths import resolve
-from heedful.calls.parse.steps import MAX_STEPS, Script, Setting, add_command
+from heedful.calls.parse.steps import MAX_STEPS, MAX_WORDS, Script, Setting, add_command
 from heedful.calls.parse.table import Role
 from heedful.calls.parse.touching import with_paths
 
@@ -76,7 +76,7 @@ class _Walk:
 
     def visit(self, node: "Node", redirects: "tuple[Node, ...]" = ()) -> None:
         self._visits += 1
-        if self._depth > _DEEPEST or self._visits > 20 * MAX_STEPS:
+        if self._depth > _DEEPEST or self._visits > 20 * MAX_STEPS or self._script.words > MAX_WORDS:
             self._script.understood = False
             return
         self._depth += 1
@@ -177,7 +177,7 @@ class _Walk:
             # In `find . 2>/dev/null -delete` the parser hands the last word to the redirection.
             nodes += redirect.children_by_field_name("destination")[1:] + redirect.children_by_field_name("argument")
         env = tuple(self._assignment(child) for child in node.named_children if child.type == "variable_assignment")
-        argv = [word for one in nodes for word in self._words(one)]
+        argv = list(islice((word for one in nodes for word in self._words(one)), MAX_WORDS + 1))
         given = [self._input(redirect) for redirect in redirects if redirect.type != "file_redirect"]
         setting = self._setting
         if env or given:

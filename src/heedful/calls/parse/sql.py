@@ -67,7 +67,7 @@ def read_sql(text: str, effects: Effects) -> None:
 
 
 def effects_of_sql(text: str) -> frozenset[str]:
-    """By each statement's opening words, so that any dialect is read, and the consoles of MongoDB, Rails and Django too."""
+    """By each statement's opening words, so any dialect is read, and MongoDB's, Rails' and Django's consoles."""
     bare = _QUOTED_OR_COMMENT.sub(" ", text[:MAX_COMMAND])
     return with_implied(*(effect for effect, pattern in _EFFECTS.items() if pattern.search(bare)))
 

@@ -15,6 +15,7 @@ from heedful.calls.parse.touching import with_paths
 
 MAX_NESTING = 12
 MAX_STEPS = 2_000
+MAX_WORDS = 50_000
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|phar)$|(?<=.)@[\w.^~-]+$|==[\w.]+$", re.IGNORECASE)
@@ -47,6 +48,8 @@ class Script:
     added: Programs | None = None
     steps: list[Step] = field(default_factory=list)
     understood: bool = True
+    words: int = 0
+    """How many have been read. Variables and loops can make far more than the text holds."""
 
     def has(self, step: Step | None, trait: Trait) -> bool:
         program = step and program_named(step.program, self.added)
@@ -72,7 +75,8 @@ def add_command(script: Script, argv: Sequence[str], setting: Setting) -> None:
         argv, setting = argv[assigned:], replace(setting, env=setting.env + env)
     if not argv or not argv[0]:
         return
-    if setting.depth > MAX_NESTING or len(script.steps) > MAX_STEPS:
+    script.words += len(argv)
+    if setting.depth > MAX_NESTING or len(script.steps) > MAX_STEPS or script.words > MAX_WORDS:
         script.understood = False
         return
     name, arguments = program_name(argv[0]), list(argv[1:])

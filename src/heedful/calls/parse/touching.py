@@ -47,9 +47,9 @@ def with_paths(step: Step, roles: Sequence[tuple[Role, str]]) -> Step:
         ]
     # The destination may be a folder, which the call does not always show.
     sources = [path for role, path in paths if role in (Role.PACK, Role.MOVE)]
-    for target in [path for role, path in paths if role is Role.INTO][-1:]:
-        if len(sources) > 1 or "." not in posixpath.basename(target)[1:]:
-            paths += [(Role.INTO, resolve(posixpath.basename(source), target)) for source in sources]
+    for target in [value for role, value in roles if role is Role.INTO and _is_path(value)][-1:]:
+        if len(sources) > 1 or "." not in re.split(r"[/\\]", target)[-1].rstrip("."):
+            paths += [(Role.INTO, resolve(f"{target}/{posixpath.basename(one)}", step.cwd)) for one in sources]
     fields: dict[str, dict[str, None]] = {}
     for role, path in paths:
         for name in _FIELDS[role]:
