@@ -67,7 +67,7 @@ class Outcome:
 class _Reading:
     """What is known of a call before grants are weighed."""
 
-    operation: Operation = field(repr=False)
+    parsed: ParsedCall = field(repr=False)
     """With handles resolved, so that none can hide a recipient or an amount from a grant."""
     rules: Checked
     secrets: Sequence[Secret]
@@ -80,7 +80,7 @@ class _Reading:
 def authorize(scope: Scope, asking: Asking) -> Outcome:
     reading, backend = _read(scope, asking), scope.parts.backend
     masked = _rewritten(asking.call, partial(reading.known.mask, clearance=scope.clearance))
-    shown = reading.operation if masked == asking.call and not reading.spans else _shown(scope, masked, reading)
+    shown = reading.parsed.operation if masked == asking.call and not reading.spans else _shown(scope, masked, reading)
     if asking.mode is Mode.DRY_RUN:
         with backend.read() as transaction:
             ruling, request_id = _weigh(scope, transaction, asking, reading), None
@@ -120,7 +120,7 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     parsed = _parse(scope, _resolved(call, list(spans.values())))
     rules = _check(scope, held, asking, parsed, spans.values(), asking.moment.at)
     may_spend = limited or (earlier is not None and earlier.status == "approved")
-    return _Reading(parsed.operation, rules, secrets, spans, known, fingerprint, may_spend)
+    return _Reading(parsed, rules, secrets, spans, known, fingerprint, may_spend)
 
 
 def check_rules(scope: Scope, rules: Sequence[HeldRule], asking: Asking, now: datetime) -> Checked:
@@ -144,7 +144,8 @@ def _resolved(call: Call, spans: Sequence[Span]) -> Call:
 
 
 def _parse(scope: Scope, call: Call) -> ParsedCall:
-    return read_call(call, reads_need_grants=scope.parts.settings.acting.reads_need_grants)
+    settings = scope.parts.settings.acting
+    return read_call(call, reads_need_grants=settings.reads_need_grants, programs=settings.programs)
 
 
 def _parse_earlier(scope: Scope, cwd: str | None, tool: str, arguments: Mapping[str, Any]) -> ParsedCall:
@@ -161,7 +162,7 @@ def _without_credentials(spans: Iterable[Span], text: str) -> str:
 
 def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
     """Read again from the masked call: the true operation holds secrets in forms that masking would not know."""
-    true = reading.operation
+    true = reading.parsed.operation
     return replace(_parse(scope, masked).operation, action_type=true.action_type, unreadable=true.unreadable)
 
 
@@ -172,7 +173,7 @@ def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Rea
     found, spent = with_usage(scope, transaction, tool, now)
     earlier = requests.for_call(transaction, scope.own, reading.fingerprint, now)
     facts = Facts(
-        Attempt(tool, asking.agent, reading.operation, now, spent),
+        Attempt(tool, asking.agent, reading.parsed.operation, now, spent, reading.parsed),
         found,
         reading.rules.applied,
         reading.secrets,
@@ -204,7 +205,7 @@ def _settle(
     now = scope.now()
     earlier = requests.for_call(transaction, scope.own, reading.fingerprint, now)
     for one in ruling.spends:
-        grants.spend(transaction, one, reading.operation.amount, now)
+        grants.spend(transaction, one, reading.parsed.operation.amount, now)
     if not ruling.approvable:
         # A request for a call that has run must not be approved into a second run.
         if earlier:
@@ -231,9 +232,11 @@ def _settle(
 def _kept(scope: Scope, call: Call, reading: _Reading) -> tuple[Call, Operation]:
     """The call and its operation as a request may keep them."""
     masked = _rewritten(call, reading.known.mask)
-    arguments, given = without_unstored_secrets(scope, [masked.arguments, masked.given], reading.operation.recipients)
+    arguments, given = without_unstored_secrets(
+        scope, [masked.arguments, masked.given], reading.parsed.operation.recipients
+    )
     kept = replace(masked, arguments=arguments, given=given)
-    return kept, reading.operation if kept == call and not reading.spans else _shown(scope, kept, reading)
+    return kept, reading.parsed.operation if kept == call and not reading.spans else _shown(scope, kept, reading)
 
 
 def _kept_name(scope: Scope, reading: _Reading, name: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from heedful.calls.parse.declarations import parse_declarations
+from heedful.calls.parse.table import parse_programs
 from heedful.core.checks import check_choice, check_count, check_flag
 from heedful.core.encodings import decoded
 from heedful.core.errors import InputError
@@ -24,6 +25,7 @@ _CHECKS: dict[str, Callable[[object], Any]] = {
     "observe": partial(check_flag, name="observe"),
     "trail_days": partial(check_count, name="trail_days", most=36_500),
     "tools": parse_declarations,
+    "programs": parse_programs,
 }
 
 
