@@ -59,7 +59,7 @@ def touches(path: str, pattern: str, *, root: str | None = None, whole: bool = F
         # The agent's home need not be this process's.
         return _fits(parts, wanted, whole) or _fits(parts, _parts(home[0]) + wanted[len(_parts(_home())) :], whole)
     if wanted[:1] == ("/",):
-        return _fits(parts, wanted, whole)
+        return is_absolute(path) and _fits(parts, wanted, whole)
     top = _parts(resolve(root)) if root is not None and is_absolute(path) else ()
     rooted = _parts(resolve(pattern, resolve(root))) if top and root is not None else wanted
     if wanted[:1] == ("**",):
