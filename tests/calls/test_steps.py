@@ -34,6 +34,7 @@ def touched(parsed):
         ("ssh -p 22 host git push", ("ssh",)),
         ("find . -type d -execdir git push \\;", ("find -execdir",)),
         ("timeout 5 /usr/bin/git.exe -C app push", ("timeout",)),
+        ("unheard-of exec git push", ("unheard-of exec",)),
         ("G=git; $G push", ()),
         ("if true; then x=$(git push); fi", ()),
         ("gi\\\nt 'pu'sh", ()),

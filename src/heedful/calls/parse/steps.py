@@ -85,6 +85,8 @@ def add_command(script: Script, argv: Sequence[str], setting: Setting) -> None:
     program = program_named(name, script.added) or program_named(name.lower(), script.added)
     if program and (meant := next((row.means for row in program.rows if row.means and not row.words), None)):
         program, arguments = program_named(meant[0], script.added), [*meant[1:], *arguments]
+    if program is None and arguments[:1] in (["exec"], ["run"]) and (usual := program_named("any-runner")):
+        program = replace(usual, name=name)
     found = sort_arguments(program, arguments, script.added)
     for folder in found.of(Role.CWD):
         setting = replace(setting, cwd=resolve(folder, setting.cwd))
