@@ -20,6 +20,7 @@ class Effects:
     """The simple commands that only read."""
     incidental: list[str] = field(default_factory=list)
     recipients: Recipients = field(default_factory=Recipients)
+    steps: list[str] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
     """The words of each simple command, with wrappers such as `sudo` taken off."""
     scripts: list[Leaf] = field(default_factory=list)
