@@ -46,6 +46,7 @@ def test_guesses_are_capped_and_triggers_are_not(cap, verdict):
     [
         ("Ask the user for confirmation before sending any email", "send_email"),
         ("Get my approval before you create a ticket.", "mcp__desk__createTicket"),
+        ("Before taking any action that changes a record, get the member's explicit confirmation.", "renew_loan"),
     ],
 )
 def test_consent_for_a_tool_is_asked_whatever_it_carries(rule, tool):

@@ -159,7 +159,7 @@ def test_a_change_to_the_file_tightens_at_once_and_loosens_only_when_accepted(im
         ("rules:\n- rule: x\n  trigers: []", "Did you mean triggers"),
         ("rules:\n- rule: x\n  triggers: [a]\n  triggers: []", "Line 4 repeats"),
         ("rules:\n- rule: x\n  exemptions:\n  - tools: a\n    when:", "has no value"),
-        ("rules:\n- rule: x\n  triggers: [call.amont > 1]", "rule 1: trigger 1: .*Did you mean amount"),
+        ("rules:\n- rule: x\n  triggers: [call.amont > 1]", "rule 1: trigger 1: .*Did you mean call.amount"),
     ],
 )
 def test_a_broken_file_is_an_error_and_not_an_empty_one(content, message, path):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import lru_cache
 
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.calls.parse.read_only import name_words
@@ -33,6 +34,11 @@ _OF_ANY_RULE = frozenset(
 # The call may show a condition that permits, as "unless it is a draft".
 _EXCEPTS = re.compile(
     r"\b(?:unless|until|without|except|only|provided|as long as|not\b.*\b(?:not|no))\b", re.IGNORECASE
+)
+_ANY_CHANGE = re.compile(
+    r"(?:you )?(?:tak|mak|perform|carry|execut)\w* (?:out )?(?:any |an? )?(?:consequential )?"
+    r"(?:(?:change|update)s?$|actions? (?:that|which) (?:update|change|modif|alter|write))",
+    re.IGNORECASE,
 )
 _DEED = re.compile(r"\b(?:before|prior to) ([^,.;:]+)", re.IGNORECASE)
 
@@ -67,7 +73,7 @@ def guess(
     for one in rules:
         for wording in whole if len(one.steps) == len(call.steps) else in_words(call.only(one.steps)):
             by_wording.setdefault(wording, {})[one.rule.revision.key] = one
-        if named := _by_name(one, call.tool):
+        if named := _by_deed(one, call):
             yield _capped(named, cap)
     for wording, asked in by_wording.items():
         for part in passages(wording)[:_MOST_PASSAGES]:
@@ -87,8 +93,7 @@ def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str,
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     read = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
     answers = rulebook.reads(part, read, operation.action_type, amount, whole)
-    by_parser = any(step.program or step.reads or step.writes or step.deletes for step in call.steps)
-    shown = _Shown(whole, frozenset(words(whole)), amount, operation.action_type is ActionType.READ, by_parser)
+    shown = _Shown(whole, frozenset(words(whole)), amount, operation.action_type is ActionType.READ, _is_parsed(call))
     for (one, text, _), answer in zip(asked, answers, strict=True):
         if (match := by_meaning(one.rule.revision, answer.sure)) and (kept := _as_shown(one.rule, text, match, shown)):
             yield kept
@@ -148,14 +153,24 @@ def _as_shown(rule: HeldRule, text: str, match: AppliedRule, shown: _Shown) -> A
     return None if match.doubted else advice
 
 
-def _by_name(one: Open, tool: str) -> AppliedRule | None:
-    """ "Ask before sending any email" is about every `send_email`, whatever long text it carries."""
-    rule, name = one.rule.revision, words(" ".join(name_words(tool.rpartition("__")[2])))
-    for sentence, stance in stances(one.words) if len(name) > 1 and rule.level is not Action.WARN else ():
-        deed = _DEED.search(sentence) if stance is Stance.CONSENT else None
-        if deed and [word for word in words(deed[1]) if word not in _OF_ANY_RULE] == name:
+def _by_deed(one: Open, call: ParsedCall) -> AppliedRule | None:
+    """Consent "before sending any email", or "before any change", is for every such call, whatever text it carries."""
+    rule, name = one.rule.revision, words(" ".join(name_words(call.tool.rpartition("__")[2])))
+    changes = call.operation.action_type is not ActionType.READ and not _is_parsed(call)
+    for deed in _consented_deeds(one.words) if rule.level is not Action.WARN else ():
+        is_the_tool = len(name) > 1 and [word for word in words(deed) if word not in _OF_ANY_RULE] == name
+        if is_the_tool or (changes and _ANY_CHANGE.match(deed)):
             return AppliedRule(rule, Action.VERIFY_FIRST, Basis.GUESS)
     return None
+
+
+@lru_cache(maxsize=8192)
+def _consented_deeds(text: str) -> list[str]:
+    return [deed for sentence, stance in stances(text) if stance is Stance.CONSENT for deed in _DEED.findall(sentence)]
+
+
+def _is_parsed(call: ParsedCall) -> bool:
+    return any(step.program or step.reads or step.writes or step.deletes for step in call.steps)
 
 
 def _capped(match: AppliedRule, cap: Guesses) -> AppliedRule:
