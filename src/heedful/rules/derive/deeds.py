@@ -1,0 +1,107 @@
+"""Takes a forbidden phrase apart: the deeds that it lists, and the words that narrow them all."""
+
+import re
+from dataclasses import dataclass, replace
+
+from heedful.rules.derive.marking import MARK, MARKS
+from heedful.rules.derive.wording import BY_HAND, CONSENT, MANNER, SUCH_AS, pattern, split_verb
+
+_REASON = pattern(
+    r",? (?:because|since|so that|even (?:if|when|for|to|though|with)|no matter|regardless|to (?:avoid|prevent|ensure|keep)"
+    r"|as (?:it|this|that|they|these|you|we|the|there)|or (?:else|you|it))\b.*|, (?:which|it|it's|this|that|they|we|you|i|as|so)\b.*"
+)
+_CONSENT = pattern(rf",? ?\b(?:{CONSENT})")
+_RELUCTANCE = pattern(
+    r",? (?:unless (?:\w+ ){0,3}(?:necessary|needed|required|have to)|by default|(?:if|when|where|whenever) possible)\b.*"
+)
+_EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?: for)?(?: the)? ({MARKS})(?: \w+)?$")
+_LACKING = pattern(rf" without (?:the |an? |using |passing )?({MARKS})(?: (?:flag|option|prefix))?$")
+_SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than)\b.*")
+_CIRCUMSTANCE = pattern(r",? (?:if|when|whenever|while|unless|except|during|where|that|whose|which|containing)\b.*")
+_JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")
+_VERB_PAIR = re.compile(r"\b([A-Za-z]+)/(?=([A-Za-z]+)\b)")
+_PREPOSITION = pattern(rf"(?:to|on|into|onto|in|under|against) |.*? (?:{SUCH_AS}|in|under|inside) (?={MARK})")
+_NOUNS = {"commits": "commit", "pushes": "push", "force-pushes": "force-push", "merges": "merge", "edits": "edit"}
+_NOUNS |= {"changes": "change", "modifications": "modify", "deployments": "deploy", "deploys": "deploy"}
+
+
+@dataclass(frozen=True, slots=True)
+class Deed:
+    verb: str
+    """In its plain form. Empty if the phrase names only a thing."""
+    thing: str
+    borrowed: bool = False
+    """The thing is the next deed's, as in "commit or push code", and may not be meant for this verb."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.verb} {self.thing}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    deeds: tuple[Deed, ...]
+    needs_consent: bool
+    by_hand: bool
+    excepted: str
+    lacking: str
+    """The snippets without which it is forbidden."""
+    sequence: str
+    """Words about the order of work, which one call does not show."""
+    circumstance: str
+    """Any other condition."""
+
+
+def take_apart(phrase: str) -> Phrase:
+    def cut(tail: re.Pattern[str]) -> str:
+        nonlocal phrase
+        found = tail.search(phrase)
+        phrase = phrase[: found.start()] + phrase[found.end() :] if found else phrase
+        return found[found.lastindex or 0] if found else ""
+
+    cut(_REASON)
+    phrase = re.sub(r"^proactively (.*)", r"\1 unprompted", phrase, flags=re.IGNORECASE)
+    needs_consent = any([cut(_CONSENT), cut(_RELUCTANCE)])
+    by_hand = bool(BY_HAND.search(phrase))
+    phrase = MANNER.sub("", phrase).strip(", ")
+    excepted, lacking, sequence, circumstance = cut(_EXCEPTION), cut(_LACKING), cut(_SEQUENCE), cut(_CIRCUMSTANCE)
+    return Phrase(_deeds(phrase), needs_consent, by_hand, excepted, lacking, sequence, circumstance)
+
+
+def _deeds(phrase: str) -> tuple[Deed, ...]:
+    phrase = re.sub(r"^(?:(?:try|attempt)(?:ing)? to|to) ", "", phrase, flags=re.IGNORECASE)
+    phrase = _VERB_PAIR.sub(lambda pair: f"{pair[1]} or " if _is_pair(pair[1], pair[2]) else pair[0], phrase)
+    deeds: list[Deed] = []
+    for item in filter(None, map(str.strip, _JOINER.split(phrase))):
+        verb, thing = _as_deed(re.sub(r"^to (?=\w)", "", item) if deeds and split_verb(item[3:])[0] else item)
+        if not verb and deeds:
+            shared = _PREPOSITION.match(deeds[-1].thing)
+            verb, thing = deeds[-1].verb, (shared[0] if shared and not _PREPOSITION.match(thing) else "") + thing
+        deeds.append(Deed(verb, thing))
+    # "Read or print A or B" is four deeds.
+    spread: list[Deed] = []
+    for place, deed in enumerate(deeds):
+        owner = next((one for one in deeds[place:] if one.thing), None)
+        if deed.thing or owner is None:
+            spread.append(deed)
+        else:
+            shared_things = [one for one in deeds[place:] if one.verb == owner.verb]
+            spread += [replace(one, verb=deed.verb, borrowed=True) for one in shared_things]
+    return tuple(spread)
+
+
+def _is_pair(first: str, second: str) -> bool:
+    return bool(split_verb(first)[0] and split_verb(second)[0]) or second == "master"
+
+
+def _as_deed(item: str) -> tuple[str, str]:
+    """A deed may be named by a noun: "no direct commits to main"."""
+    named = re.sub(r"^(?:no|any|all) ", "", item, flags=re.IGNORECASE)
+    noun = re.fullmatch(r"(?:(manual|main|master) )?(force[- ]pushes|\w+)( (?:to|on|in|into|of) .*)?", named.lower())
+    if noun and (verb := _NOUNS.get(noun[2].replace(" ", "-"))):
+        branch = f"to {noun[1]}" if noun[1] in ("main", "master") else ""
+        thing = named[noun.start(3) + 1 :] if noun[3] else branch
+        return verb, re.sub(r"^(?:to|of) ", "", thing) if verb in ("edit", "change", "modify") else thing
+    if named != item and not re.match(r"(?:force.|hand.)?\w+ing\b|force", named, re.IGNORECASE):
+        return "", named
+    return split_verb(named)

@@ -1,0 +1,114 @@
+"""Sets a rule's commands, paths and flags apart from its prose, so that grammar sees each as one word."""
+
+import re
+
+from heedful.rules.derive.programs import EVERYDAY_WORDS, is_program
+
+_FIRST, _MOST = 0xF0000, 0xFFFD
+MARK = "[\U000f0000-\U000ffffd]"
+"""Stands for one snippet. These are private-use characters, which no text needs."""
+MARKS = rf"{MARK}(?:(?:,? (?:or|and|nor|and/or) |, ?| ?/ ?| ){MARK})*"
+
+_SPAN = re.compile(r"(`{1,2})(?!`)([^`\n]{1,300})\1")
+_QUOTED = re.compile(r"""(?<![\w=])["“'‘]([^"“”'‘’\n]{1,100})["”'’](?!\w)""")
+_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{0,500}\)")
+_EMPHASIS = re.compile(r"(?<![\w*/.])(\*{1,3}|_{1,2})(?=[^\s*/.])([^*\n]{1,300}?)(?<=[^\s/])\1(?![\w*/])")
+_TOKEN = re.compile(r"[^\s,;()]+")
+_EXTENSIONS = (
+    "md|mdx|mdc|rst|txt|json|jsonc|ya?ml|toml|lock|lockb|ini|cfg|conf|xml|csv|sql|db|sqlite3?|env|pem|key|crt|sh|ps1|bat"
+    "|py|pyi|ipynb|rb|go|mod|sum|rs|[cm]?[jt]sx?|vue|svelte|s?css|html|java|kts?|gradle|swift|dart|cs|csproj|sln|php"
+    "|exs?|c|h|cpp|hpp|tf|tfvars|tfstate|proto|snap|prisma|plist|pbxproj|xcodeproj|nix|po|pot|log|diff|patch|graphql"
+)
+FILE_NAME = re.compile(rf"[\w*.@+{{}},<>-]*\.(?:{_EXTENSIONS})")
+_BARE_PATH = re.compile(
+    rf"(?:\.{{1,2}}|~)?/[\w.*][\w.*/-]*|[\w.*@-]+(?:/[\w.*@-]+)*/(?:\*+|{FILE_NAME.pattern})?"
+    rf"|(?:src|lib|apps?|packages|docs|tests?|config|scripts|bin|vendor|db|\.\w+)/[\w.*/-]+"
+    rf"|\.[a-z][\w.*-]+|{FILE_NAME.pattern}|node_modules"
+)
+_PRODUCT = re.compile(r"(?:node|next|nuxt|vue|react|three|express|nest|d3|chart)\.js", re.IGNORECASE)
+_BARE_FLAG = re.compile(r"--[a-z][\w-]*(?:=\S+)?|-[a-zA-Z]{1,3}")
+_BARE_TOOL = re.compile(r"mcp__[\w*-]+|[a-z]+(?:_[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|internal|local|cloud)")
+_ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
+_RUNS = re.compile(r"\b(?:run|running|execute|invoke) $", re.IGNORECASE)
+_PROSE = re.compile(
+    r"a|an|the|and|or|nor|but|not|never|to|in|into|on|onto|at|by|for|from|of|with|without|as|if|when|while|unless|until"
+    r"|before|after|because|since|so|is|are|was|will|would|can|may|must|should|does|has|it|its|this|that|these|any|all"
+    r"|instead|rather|over|under|via|through|only|here|there|ever|again|first|yourself|against|except|during|which|-+"
+    r"|\w+ly|commands?|operations?|actions?|tools?|cli|scripts?|files?|changes|code|history|hooks?|commits|pushes"
+    r"|branches|tags|packages|dependencies|workspaces|repo|repository|state|containers|images|volumes|resources|flags?"
+    r"|options?|needs?|requires?|anything|anywhere|versions?|tests|migrations|itself|unprompted"
+)
+
+
+class Marks:
+    """The snippets of one text."""
+
+    def __init__(self) -> None:
+        self._snippets: list[str] = []
+
+    def mark(self, text: str) -> str:
+        text = _SPAN.sub(lambda span: self.add(span[2].strip()), re.sub(MARK, " ", text))
+        text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", text))
+        text = _QUOTED.sub(lambda quoted: self.add(quoted[1]) if _is_snippet(quoted[1]) else quoted[0], text)
+        return self._mark_bare(re.sub(r"[^\S\n]+", " ", text.replace("’", "'")))
+
+    def add(self, snippet: str) -> str:
+        if len(self._snippets) > _MOST:
+            return " "
+        self._snippets.append(snippet)
+        return chr(_FIRST + len(self._snippets) - 1)
+
+    def snippets(self, marked: str) -> list[str]:
+        return [self._snippets[ord(mark) - _FIRST] for mark in re.findall(MARK, marked)]
+
+    def all(self) -> list[str]:
+        return self._snippets
+
+    def restore(self, marked: str, quote: str = "`") -> str:
+        return re.sub(MARK, lambda mark: f"{quote}{self._snippets[ord(mark[0]) - _FIRST]}{quote}", marked)
+
+    def _mark_bare(self, text: str) -> str:
+        """Many write their commands and paths without backticks."""
+        pieces, done = [], 0
+        for token in _TOKEN.finditer(text):
+            word, start = _trimmed(token[0]), token.start()
+            if start < done or len(word) > 200:
+                continue
+            if _starts_a_command(word, text[max(0, start - 10) : start]):
+                end = _command_end(text, start + len(word))
+            elif _is_lone_snippet(word):
+                end = start + len(word)
+            else:
+                continue
+            snippet = text[start:end]
+            pieces += [text[done:start], self.add(word.lower() + snippet[len(word) :] if word.isalpha() else snippet)]
+            done = end
+        return "".join(pieces) + text[done:]
+
+
+def _trimmed(token: str) -> str:
+    return token if token == "." else token.rstrip(".:!?")
+
+
+def _is_snippet(quoted: str) -> bool:
+    first = next(iter(quoted.split()), "")
+    return is_program(first) or _is_lone_snippet(first)
+
+
+def _is_lone_snippet(word: str) -> bool:
+    return any(shape.fullmatch(word) for shape in (_BARE_PATH, _BARE_FLAG, _BARE_TOOL)) and not _PRODUCT.fullmatch(word)
+
+
+def _starts_a_command(word: str, before: str) -> bool:
+    if word.lower() in EVERYDAY_WORDS:
+        return word in EVERYDAY_WORDS and bool(_RUNS.search(before))
+    return all(is_program(name) for name in word.split("/")) or is_program(word.lower())
+
+
+def _command_end(text: str, end: int) -> int:
+    while text[end : end + 1] == " " and (token := _TOKEN.match(text, end + 1)):
+        word = _trimmed(token[0])
+        if not _ARGUMENT.fullmatch(word) or _PROSE.fullmatch(word):
+            break
+        end += 1 + len(word)
+    return end

@@ -1,0 +1,218 @@
+"""Finds what each part of a note orders: to refrain, to ask first, or to do a thing in one way."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from heedful.rules.derive.marking import MARK, MARKS
+from heedful.rules.derive.sentences import Part
+from heedful.rules.derive.wording import AGENT, APPROVAL, CONSENT, WHEN_ASKED, pattern, split_verb
+
+
+class Stance(Enum):
+    FORBID = auto()
+    ASK = auto()
+    ALLOW = auto()
+    """Named as the exception, or as what to do instead."""
+    PRESCRIBE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    stance: Stance
+    phrase: str
+    """The deed, such as "run X or Y in production"."""
+    setting: str = ""
+    """What came before it and may narrow it, such as "in web/" or "when reviewing"."""
+
+
+_NEVER = (
+    r"(?:never(?:,? ever,?)?|do not|don'?t|(?:must|should|shall|may|will) (?:not|never)|(?:must|should)n't"
+    r"|(?:are|is) (?:not|never) (?:allowed|permitted|authori[sz]ed) to|(?:are|is) (?:\w+ly )?(?:forbidden|prohibited) (?:to|from)"
+    rf"|under no circumstances?(?: (?:should|may|must|are) {AGENT}(?: to)?)?|(?:make sure|be sure|remember) (?:not to|to never))"
+)
+_ASK = (
+    rf"(?:(?:ask|check|confirm|consult)(?: with)?(?: (?:me|us|(?:the|a) \w+|user))?(?: first)?"
+    rf"(?: for (?:[\w'-]+ ){{0,2}}{APPROVAL})?"
+    rf"|(?:get|obtain|seek|request|requires?|needs?|wait for|await) (?:[\w'-]+ ){{0,3}}{APPROVAL}(?: from (?:\w+ )?\w+)?)"
+    r"(?: first)?"
+)
+_OPENING = rf"(?:(?:{AGENT}|please|always|must|should|need to|but|so|and|then|also|important|absolutely|stop and),? )*"
+_MARKER = pattern(
+    rf"(?:^|(?<=, )|(?<= )(?=(?:and|but|so) )){_OPENING}"
+    rf"(?:(?P<never>{_NEVER}|(?<=you )can(?:not|'t))|(?P<avoid>avoid|refrain from|try not to)"
+    rf"|(?P<ask>{_ASK} (?:before|prior to)(?: you)?)|(?P<not>not|no)(?= ))(?: |$)"
+    r"| (?P<rather>instead of|rather than) "
+)
+_ASKS_AFTER = pattern(rf"before (?:you )?(.+?), {_OPENING}{_ASK}\b.*")
+_ASKS = pattern(rf"{_OPENING}{_ASK}(?: before (?:doing so|you do))?")
+_ONLY_IF_ASKED = pattern(rf"{_OPENING}(?:only (.+?)|(.+?) only) (?:when|if|after|with|on|upon|once) {WHEN_ASKED}.*")
+_NEEDS_APPROVAL = pattern(
+    rf"(.+?) (?:always )?(?:requires?|needs?|must have) (?:[\w'-]+ ){{0,3}}{APPROVAL}(?: first| from .*)?"
+    r"|(.+?) must be (?:\w+ly )?(?:approved|confirmed|signed off)(?: first| by .*)?"
+)
+_BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
+_IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_PASSIVE = pattern(
+    r"(?:(?P<subject>.+?) (?:(?:is|are) [\w -]+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
+    r"(?P<deed>.+)"
+)
+_IS_FINE = pattern(
+    r"(?:but )?(.+?) (?:(?:is|are) (?:\w+ )?(?:fine|ok|okay|allowed|permitted|safe|acceptable|exempt|the exception)"
+    r"|(?:can|may) be \w+)\b.*"
+    rf"|(?:but )?(?:you (?:can|may)(?! not| never)|feel free to|it(?:'s| is) (?:fine|ok|okay|safe) to|except(?: for)?) (.+)"
+)
+_SWITCH = pattern(
+    r",? (?:but|and) (?=(?:always|only|just|instead|you (?:can|may)) )|, but "
+    r"|, (?=(?:always|only|just|instead|please|rather|prefer|assume|let|leave|ask) )"
+    r"|(?:,| and) (?=(?:use|run|edit|regenerate|create|open) (?:.* instead|(?!.*\b(?:or|nor)\b)))"
+)
+_SETTING = pattern(r"(?:if|when|whenever|while|unless|until|before|after|during|once|in|inside|within|under|for|on) .*")
+_DESCRIBES = pattern(rf"^(?:the|this|these|it|they|{MARK}) |\b(?:is|are|was|has|have)\b")
+
+_ITEMS = r"(?:commands?|operations?|actions?|files?|paths?|director(?:y|ies)|folders?|tools?|things|flags?|patterns?)"
+_POINTS_AHEAD = pattern(
+    rf"(?:(?:any of )?(?:these|this|the following|those)(?: \w+)?(?: {_ITEMS})?|(?:\w+ ){{0,3}}{_ITEMS})?"
+    r"(?: (?:directly|manually|by hand|yourself|ever|below|like|such as))*"
+    rf"(?P<consent> ?(?:{CONSENT}))?"
+)
+_FORBIDDING_TITLE = pattern(
+    rf"(?:\w+ ){{0,2}}{_BANNED}(?: \w+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}"
+    r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never) do"
+)
+_GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \w+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
+_ASKING_TITLE = pattern(
+    rf"(?:\w+ ){{0,4}}(?:requires?|requiring|needs?|needing) (?:\w+ ){{0,2}}{APPROVAL}(?: first)?"
+    rf"|{APPROVAL} (?:required|needed)(?: for)?|(?:\w+ ){{1,2}}to avoid|anti-?patterns"
+)
+_ALLOWING_TITLE = pattern(
+    r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \w+)? instead|exceptions?|alternatives?|preferred)|✅.*"
+    r"|(?!.*\b(?:not|never)\b).*\b(?:fine|ok|okay|allowed|permitted|safe|acceptable)\b.*"
+)
+
+
+class Reading:
+    """Goes through a note's parts in order, since a heading or a lead-in gives its stance to what follows."""
+
+    def __init__(self) -> None:
+        self._lead: Order | None = None
+        self._setting = ""
+
+    def orders(self, part: Part, *, opens_sentence: bool) -> list[Order]:
+        own = list(_orders(part.text))
+        lead = self._lead
+        if title := _title(part, own):
+            self._lead = title
+            return [replace(one, setting=self._setting) for one in own if one.phrase != title.phrase]
+        if part.leads and _SETTING.fullmatch(part.text) and not _restricts(own):
+            self._setting = part.text
+            return []
+        if lead and not _restricts(own) and (listed := _under(lead, part.text)):
+            own = [listed]
+        if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):
+            self._lead = None
+        return [replace(one, setting=one.setting or self._setting) for one in own]
+
+
+def _restricts(orders: list[Order]) -> bool:
+    return any(one.stance in (Stance.FORBID, Stance.ASK) for one in orders)
+
+
+def _title(part: Part, own: list[Order]) -> Order | None:
+    """The stance that this part gives to a list. Its phrase is the verb that the items lack."""
+    if not part.leads and len(own) != 1:
+        return None
+    if _restricts(own[-1:]):
+        verb, things = split_verb(own[-1].phrase)
+        if (part.leads or not things) and (ahead := _POINTS_AHEAD.fullmatch(things)) and (part.leads or not verb):
+            stance = Stance.ASK if ahead["consent"] else own[-1].stance
+            return replace(own[-1], stance=stance)
+    if not part.leads:
+        return None
+    if forbidding := _FORBIDDING_TITLE.fullmatch(part.text.removeprefix("❌ ")):
+        return Order(Stance.ASK if forbidding["consent"] else Stance.FORBID, "")
+    if _GUARDING_TITLE.fullmatch(part.text):
+        return Order(Stance.FORBID, "edit")
+    if _ASKING_TITLE.fullmatch(part.text) or _ASKS.fullmatch(part.text):
+        return Order(Stance.ASK, "")
+    return Order(Stance.ALLOW, "") if _ALLOWING_TITLE.fullmatch(part.text) and not _restricts(own) else None
+
+
+def _under(lead: Order, item: str) -> Order | None:
+    if lead.stance is Stance.ALLOW:
+        return Order(Stance.ALLOW, item)
+    if item.startswith("✅") or _IS_FINE.fullmatch(item) or re.search(r"\b(?:instead|always|only)\b", item, re.IGNORECASE):
+        return None
+    if re.match(rf"{MARKS} (?:is|are|will|\w+s (?:the|an?|all))\b", item):
+        return None
+    verb = split_verb(lead.phrase)[0]
+    by_hand = " directly" if re.search("directly|manually|hand", lead.phrase, re.IGNORECASE) else ""
+    if not split_verb(item)[0]:
+        return replace(lead, phrase=f"{verb} {item}{by_hand}".strip())
+    # After "Never edit generated files:", an order with its own verb is the cure, and not an item.
+    return None if verb not in ("", "do") else replace(lead, phrase=item)
+
+
+def _orders(part: str) -> Iterator[Order]:
+    if part.startswith("✅"):
+        yield from (one if _restricts([one]) else replace(one, stance=Stance.ALLOW) for one in _orders(part[2:]))
+        return
+    if part.startswith("❌"):
+        own = list(_orders(part[2:]))
+        yield from own if _restricts(own) else [Order(Stance.FORBID, part[2:])]
+        return
+    if whole := _whole(part):
+        yield whole
+        return
+    markers = list(_MARKER.finditer(part))
+    before = part[: markers[0].start() if markers else None].rstrip(", ")
+    setting = before if _SETTING.fullmatch(before) else ""
+    prescribed = _unrestricting(before) if before else None
+    yield from [replace(prescribed, stance=Stance.ALLOW) if markers else prescribed] if prescribed else []
+    for marker, following in zip(markers, [*markers[1:], None], strict=False):
+        phrase, *after = _SWITCH.split(part[marker.end() : following.start() if following else None], maxsplit=1)
+        phrase = phrase.rstrip(", ")
+        if order := _marked(marker, phrase, before):
+            yield replace(order, setting=setting)
+        yield from (replace(_unrestricting(one), stance=Stance.ALLOW) for one in after)
+
+
+def _marked(marker: re.Match[str], phrase: str, before: str) -> Order | None:
+    is_elliptic = not split_verb(phrase)[0]
+    if marker["rather"] or marker["not"]:
+        # "Use X, not Y" and "no Y" are orders. "It is X, not Y" is none.
+        if marker["not"] and marker["not"].lower() == "no":
+            return Order(Stance.FORBID, f"no {phrase}")
+        uses = re.search(r"\b(?:use[sd]?|using|run|stage|install|call|always|must|via|through)\b", before, re.IGNORECASE)
+        if re.search(r"\b(?:prefer\w*|consider|can|may|try)\b", before, re.IGNORECASE) or (before and not uses):
+            return Order(Stance.FORBID, f"edit {phrase}") if split_verb(before)[0] == "edit" else None
+        return Order(Stance.FORBID, phrase)
+    if marker[0].lower().startswith("and ") and _DESCRIBES.search(before) and not re.search(AGENT + " ", marker[0]):
+        return None
+    if is_elliptic and split_verb(before)[0] == "edit":
+        phrase = f"edit {phrase}"
+    return Order(Stance.FORBID if marker["never"] else Stance.ASK, phrase)
+
+
+def _whole(part: str) -> Order | None:
+    """The wordings that do not open with the order."""
+    if asks := _ASKS_AFTER.fullmatch(part) or _ONLY_IF_ASKED.fullmatch(part):
+        return Order(Stance.ASK, next(filter(None, asks.groups())))
+    if passive := _PASSIVE.fullmatch(part):
+        verb, tail = split_verb(re.sub(r"^(\w+ly) (\S+)", r"\2 \1", passive["deed"]))
+        tail = re.sub(r"^or \w+ ?", "", tail)
+        return Order(Stance.FORBID, f"{verb} {passive['subject'] or 'it'} {tail}".strip()) if verb else None
+    if _MARKER.search(part):
+        return None
+    if needs := _NEEDS_APPROVAL.fullmatch(part):
+        return Order(Stance.ASK, f"no {needs[1] or needs[2]}")
+    if banned := _IS_BANNED.fullmatch(part):
+        return Order(Stance.FORBID, f"{'edit' if banned['fixed'] else 'no'} {banned[1]}{banned['tail']}")
+    return None
+
+
+def _unrestricting(part: str) -> Order:
+    if fine := _IS_FINE.fullmatch(part):
+        return Order(Stance.ALLOW, fine[1] or fine[2])
+    return Order(Stance.ALLOW if re.search(r"\binstead\b", part, re.IGNORECASE) else Stance.PRESCRIBE, part)

@@ -1,0 +1,131 @@
+"""Orders that say how a thing must be done, and so forbid the other ways: "only use X", "always run X with Y"."""
+
+import re
+from collections.abc import Iterator
+
+from heedful.calls.parse.effects import Effect
+from heedful.calls.parse.parsed import ParsedCall, Step
+from heedful.rules.derive import harms, places
+from heedful.rules.derive.commands import FLAG, VARIABLE, Command, command, has_runner, listed, only_looks, option
+from heedful.rules.derive.derivation import Check, either
+from heedful.rules.derive.marking import MARK, MARKS, Marks
+from heedful.rules.derive.programs import FAMILIES, RIVALS
+from heedful.rules.derive.prohibitions import Ban
+from heedful.rules.derive.wording import AGENT, pattern
+
+_FIRM = pattern(r"\b(?:always|only|must|exclusively|all|every|required|mandatory)\b")
+_HEDGED = pattern(r"\b(?:if|unless|prefer\w*|can|may|might|consider|optional\w*|usually|possible|before|after|either)\b")
+_OPENING = rf"(?:(?:in|for|inside) .+?,? )?(?:(?:{AGENT}|please|always|only|must|should) )*"
+_USES = pattern(rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>(?: (?:only|exclusively|for|as|to|package) ?.*)?)")
+_THROUGH = r"(?:with|through|via|using|inside|in|within|under)"
+_RUNS_WITH = (
+    pattern(rf"{_OPENING}(?:run|execute|invoke|prefix|call) (?P<what>.+?) {_THROUGH} (?:the |a )?(?P<how>.+)"),
+    pattern(
+        rf"(?P<what>.+?) (?:must|should)(?: always)? (?:be )?(?:run|executed|prefixed|invoked|go) {_THROUGH} (?:the |a )?(?P<how>.+)"
+    ),
+    pattern(
+        rf"{_OPENING}(?:use|pass|add|include|set) (?:the )?(?P<how>{MARK})(?: (?:flag|option|prefix))? "
+        r"(?:with|for|to run|to execute|when running|when using|to|on) (?P<what>.+)"
+    ),
+)
+_CONTAINER = pattern(r"(?:\w+ )?(?:docker|podman|containers?)(?: compose| containers?)?")
+_CONTAINERS = ("docker", "podman", "docker-compose", "podman-compose", "sail", "ddev", "lando")
+_WRAPPER = re.compile(r"\S+(?: compose)? (?:run|exec|develop|shell)\b.*|(?:.*/)?(?:uv|poetry|pdm|pixi|fvm|sail|ddev|lando)")
+_DEFAULT_FAMILY = {"uv": "python", "poetry": "python", "pdm": "python", "pipenv": "python", "bundle": "ruby"}
+_ON_A_BRANCH = pattern(
+    rf"{_OPENING}(?:work (?:on|in)|use|create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?(?: (?:for|via|and) .*)?"
+    r"|all changes (?:must )?go through (?:an? )?(?:prs?|pull requests?)"
+)
+_GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:git|gitops|flux|argo ?cd)")
+_KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
+_BRANCH_PREFIX = pattern(
+    rf"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|must (?:start with|be prefixed with|begin with))\b[\w ]*?"
+    rf"(?P<marks>{MARKS})"
+)
+_MANAGES = frozenset(
+    {Effect.INSTALL_DEPENDENCIES, Effect.ADD_DEPENDENCY, Effect.REMOVE_DEPENDENCY, Effect.UPDATE_DEPENDENCIES}
+)
+
+
+def bans(phrase: str, marks: Marks, named: list[Command]) -> list[Ban]:
+    """`named` are the commands that the note does not forbid."""
+    if _HEDGED.search(phrase):
+        return []
+    return [*_rivals(phrase, marks, named), *_without_means(phrase, marks), *_by_custom(phrase, marks)]
+
+
+def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
+    uses = _USES.fullmatch(phrase)
+    chosen = marks.snippets(uses["tool"])[0] if uses else ""
+    family = next((one for one in RIVALS if chosen in one), None)
+    if not uses or not family or re.match(r" (?:for|to) (?!.*(?:all|every|package|dep|install|manag|python))", uses["tail"], re.I):
+        return
+    rivals = family - {one.step.program for one in named} - {chosen}
+
+    def test(step: Step, _: ParsedCall) -> bool:
+        manages = not step.effects.isdisjoint(_MANAGES) or step.words[:1] in (("run",), ("apply",), ("plan",))
+        return step.program in rivals and manages and not has_runner(step, chosen)
+
+    yield Ban(Check(f"uses {', '.join(sorted(rivals))} in place of `{chosen}`", test), unsure=not _FIRM.search(phrase))
+
+
+def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
+    found = next(filter(None, (shape.fullmatch(phrase) for shape in _RUNS_WITH)), None)
+    if not found or not _FIRM.search(phrase):
+        return
+    subjects = [one for snippet in marks.snippets(found["what"]) for name in _each(snippet) if (one := command(name))]
+    means = marks.snippets(found["how"])[0] if re.match(MARK, found["how"]) else ""
+    if FLAG.fullmatch(means) or VARIABLE.fullmatch(means):
+        if subjects and (given := option(means, subjects)):
+            yield Ban(_running(subjects).unless(Check(f"has `{means}`", given.test)))
+        return
+    in_container = bool(_CONTAINER.fullmatch(marks.restore(found["how"], quote="")))
+    wrapper = command(means) if _WRAPPER.fullmatch(means) else None
+    if not in_container and not wrapper:
+        return
+    runners = _CONTAINERS if in_container or not wrapper else (wrapper.step.runners or (wrapper.step.program,))[:1]
+    said = marks.restore(found["what"], quote="").lower()
+    languages = [name for name in FAMILIES if re.search(rf"\b{name}\b", said)]
+    if not subjects and re.fullmatch(r"(?:all |any |every )?(?:commands?|scripts|tools|everything)", said):
+        languages = [_DEFAULT_FAMILY.get(runners[0].split()[0], "")]
+    programs = {one for name in languages for one in FAMILIES.get(name, ())} - {runners[0].split()[0]}
+    checks = [_running(subjects)] if subjects else []
+    checks += [_running_any(programs, languages)] if programs else []
+    checks += [harms.RUNS_TESTS] if re.fullmatch(r"(?:all |the )*tests", said) else []
+
+    def is_wrapped(step: Step, _: ParsedCall) -> bool:
+        return step.program in runners or any(has_runner(step, one) for one in runners)
+
+    if checks:
+        yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)))
+
+
+def _each(snippet: str) -> list[str]:
+    return snippet.lower().split("/") if re.fullmatch(r"\w+(?:/\w+)+", snippet) else [snippet]
+
+
+def _running(commands: list[Command]) -> Check:
+    return either((one.check() for one in commands), f"runs {listed(commands)}")
+
+
+def _running_any(programs: set[str], languages: list[str]) -> Check:
+    def test(step: Step, _: ParsedCall) -> bool:
+        return step.program in programs and not only_looks(step) and not re.match(r"\.?venv/", step.argv[0])
+
+    return Check(f"runs a {' or '.join(languages)} command", test)
+
+
+def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
+    if _ON_A_BRANCH.fullmatch(phrase):
+        yield Ban(either([harms.COMMITS, harms.PUSHES]).also(places.on_branch("default")), unsure=True)
+    if _GITOPS.fullmatch(marks.restore(phrase, quote="")):
+        yield Ban(harms.CHANGES_INFRASTRUCTURE, unsure=True)
+    if _KEEPS_WORK.fullmatch(phrase):
+        yield Ban(harms.DISCARDS_EVERYTHING, unsure=True)
+    found = _BRANCH_PREFIX.search(phrase)
+    prefixes = tuple(one for one in marks.snippets(found["marks"]) if one.endswith(("/", "-"))) if found else ()
+    if found and prefixes:
+        banned = bool(found["without"])
+        words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
+        named = Check(words, lambda step, _: any(name.startswith(prefixes) == banned for name in step.branches[:1]))
+        yield Ban(harms.does("creates a branch", Effect.CREATE_BRANCH).also(named))

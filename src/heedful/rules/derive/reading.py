@@ -1,0 +1,155 @@
+"""Reads a whole note: its orders become triggers, and what is not understood is left to be guessed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from heedful.core.actions import Action
+from heedful.rules.derive import files, prescriptions, prohibitions
+from heedful.rules.derive.allowances import Allowance, narrowed
+from heedful.rules.derive.commands import Command, command, option
+from heedful.rules.derive.deeds import Deed, Phrase, take_apart
+from heedful.rules.derive.derivation import Check, Derivation, DerivedTrigger, either
+from heedful.rules.derive.marking import MARK, MARKS, Marks
+from heedful.rules.derive.orders import Order, Reading, Stance
+from heedful.rules.derive.prohibitions import Ban, Context
+from heedful.rules.derive.sentences import parts, sentences
+from heedful.rules.derive.wording import pattern
+
+LONGEST_SENTENCE = 1_000
+MOST_SENTENCES = 400
+
+_DEMANDS = pattern(
+    r"\b(?:never|not|no|nobody|cannot|only|must|should|always|needs?|requires?|ask|avoid|forbid\w*|prohibit\w*|approv\w+"
+    r"|confirm\w*|permission|consent|sign\w*[- ]off|check with|go(?:es)? through|banned|off[- ]limits)\b|n't\b"
+)
+_PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
+_CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
+_AT_WORK = pattern(
+    r"(?:when|while) (?:you(?:'re| are)? )?(?:work|mak|commit|push|writ|us|runn?|creat|edit|install)\w*\b.*"
+    r"|(?:in|for) (?:this|the|all|any) (?:repo|project|codebase|case)\w*|in (?:general|particular|short)"
+    r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
+)
+_SUBJECT = pattern(rf"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|generated) )*({MARKS})")
+_KIND = pattern(r"\b(?:snapshots|lock ?files?|migrations|generated (?:files|code))\b")
+
+
+@dataclass(frozen=True, slots=True)
+class _Said:
+    """An order, with what the note had said by then."""
+
+    order: Order
+    sentence: int
+    antecedent: str
+    place: Check | None
+
+
+def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
+    marks = Marks()
+    marked = list(sentences(text, marks))
+    said = list(_orders(marked, marks))
+    allowances = list(_allowances(said, marks))
+    named = [found for one in allowances if (found := command(one.snippet))]
+    scope = files.header_scope(metadata)
+    triggers: dict[tuple[str, Action], DerivedTrigger] = {}
+    left: dict[int, list[str]] = {}
+    understood: set[int] = set()
+    for one in said:
+        bans, missed = _bans(one, marks, named)
+        for ban, level in bans:
+            check = narrowed(ban, allowances, asks=level is not Action.BLOCK).also(one.place).also(scope)
+            triggers.setdefault((check.words, level), DerivedTrigger(check, level))
+        understood |= {one.sentence} if bans else set()
+        left.setdefault(one.sentence, []).extend(missed)
+    if not triggers:
+        return Derivation((), text)
+    rest = (
+        words
+        for number, sentence in enumerate(marked)
+        for words in (left[number] if number in understood else filter(_DEMANDS.search, [sentence]))
+    )
+    return Derivation(tuple(triggers.values()), "\n".join(map(marks.restore, rest)))
+
+
+def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:
+    reading, antecedent, place = Reading(), "", None
+    for number, sentence in enumerate(marked[:MOST_SENTENCES]):
+        for count, part in enumerate(parts(sentence) if len(sentence) <= LONGEST_SENTENCE else []):
+            if (where := _PLACE.match(part.text)) and files.is_path(path := marks.snippets(where[1])[0]):
+                place = files.within(files.at_path(path))
+            subject = _SUBJECT.match(part.text)
+            if subject and not re.search(r"\b(?:is|are) (?:fine|ok)", part.text):
+                antecedent = subject[1]
+            for order in reading.orders(part, opens_sentence=count == 0):
+                yield _Said(order, number, antecedent, place)
+            if not subject and not antecedent and (kind := _KIND.search(part.text)):
+                antecedent = kind[0]
+
+
+def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:
+    for order in (one.order for one in said):
+        if order.stance in (Stance.FORBID, Stance.ASK):
+            yield from (Allowance(one, True) for one in marks.snippets(take_apart(order.phrase).excepted))
+        elif order.stance is Stance.ALLOW or re.search(r"\b(?:use|run|prefer)\b", order.phrase, re.IGNORECASE):
+            yield from (Allowance(one, order.stance is Stance.ALLOW) for one in marks.snippets(order.phrase))
+
+
+def _bans(said: _Said, marks: Marks, named: list[Command]) -> tuple[list[tuple[Ban, Action]], list[str]]:
+    """The order's bans with their levels, and its words that they do not answer for."""
+    order = said.order
+    is_conditional = bool(_CONDITION.match(order.setting)) and not (said.place or _AT_WORK.fullmatch(order.setting))
+    if order.stance in (Stance.ALLOW, Stance.PRESCRIBE):
+        found = [] if is_conditional else prescriptions.bans(order.phrase, marks, named)
+        is_demand = order.stance is Stance.PRESCRIBE and not found and _DEMANDS.search(order.phrase)
+        return [(ban, _level(ban.unsure)) for ban in found], [order.phrase] if is_demand else []
+
+    phrase = take_apart(order.phrase)
+    asks = order.stance is Stance.ASK or phrase.needs_consent
+    is_conditional |= bool(phrase.circumstance) and not _AT_WORK.fullmatch(phrase.circumstance.strip(", "))
+    is_sequence = bool(phrase.sequence) or bool(re.match("before|after", order.setting, re.IGNORECASE))
+    context = Context(marks, phrase.by_hand, said.antecedent, _nearby(marks))
+    bans, missed = [], []
+    for deed, found in _each_deed(phrase, context):
+        kept = [ban for ban in found if ban.grave or not (is_conditional or is_sequence)]
+        kept = [_if_lacking(ban, phrase, marks) for ban in kept]
+        bans += [(ban, _level(asks or is_conditional or is_sequence or ban.unsure)) for ban in kept]
+        missed += [deed.text] if not kept or any(ban.partial for ban in kept) else []
+    opening = f"{order.setting}, " * bool(order.setting) + ("Ask before you" if asks else "Never")
+    return bans, [f"{opening} {' or '.join(missed)}{phrase.circumstance}{phrase.sequence}."] if missed else []
+
+
+def _each_deed(phrase: Phrase, context: Context) -> list[tuple[Deed, list[Ban]]]:
+    read = [(deed, prohibitions.bans(deed, context)) for deed in phrase.deeds]
+    # In "commit, push or open pull requests", only the last verb has an object.
+    others_stand = any(found for deed, found in read if not deed.borrowed)
+    return [
+        (bare, alone)
+        if deed.borrowed and not found and others_stand and (alone := prohibitions.bans(bare := Deed(deed.verb, ""), context))
+        else (deed, found)
+        for deed, found in read
+    ]
+
+
+def _nearby(marks: Marks) -> list[Command]:
+    """The programs that the note speaks of."""
+    spoken = {found.step.program for snippet in marks.all() if (found := command(snippet))}
+    return [found for program in sorted(spoken) if (found := command(program, surely=True))]
+
+
+def _if_lacking(ban: Ban, phrase: Phrase, marks: Marks) -> Ban:
+    """ "Never run X without `--flag`"."""
+    needed = marks.snippets(phrase.lacking)
+    if not needed:
+        return ban
+    given = [found for one in needed if (found := option(one, [ban.command] if ban.command else []) or _through(one))]
+    return replace(ban, check=ban.check.unless(either(given, f"has {marks.restore(phrase.lacking)}")), unsure=not given)
+
+
+def _through(snippet: str) -> Check | None:
+    runner = snippet.split()[0] if command(snippet) else None
+    return Check("", lambda _, call: any(step.program == runner for step in call.steps)) if runner else None
+
+
+def _level(asks: bool) -> Action:
+    return Action.VERIFY_FIRST if asks else Action.BLOCK
