@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from heedful.core.actions import Action
 from heedful.core.findings import Finding
 from heedful.core.handles import HANDLE
 from heedful.core.teaching import Teaching
@@ -14,6 +13,7 @@ from heedful.detectors import (
     guesses,
     identifiers,
     idioms,
+    levels,
     markup,
     numbers,
     prose,
@@ -21,7 +21,6 @@ from heedful.detectors import (
     tokens,
 )
 from heedful.detectors.host import HostDetector
-from heedful.detectors.instructions import forbids_a_deed
 from heedful.detectors.protocol import BUILT_IN, Detector
 from heedful.models.protocol import Reader
 
@@ -47,7 +46,7 @@ class Detection:
 
     def find(self, texts: Sequence[str], turns_before: Sequence[str] = ()) -> list[tuple[Finding, ...]]:
         """Each text's findings, in order of position. In a conversation, each may answer the turn before it."""
-        learned = self.reader.find(texts) if texts else []
+        learned = levels.settled(self.reader, texts, self.reader.find(texts)) if texts else []
         return list(map(self._merged, texts, turns_before or [""] * len(texts), learned))
 
     def find_shapes(self, text: str) -> list[Finding]:
@@ -59,7 +58,7 @@ class Detection:
         exact = [one for one in shaped if one.detector == BUILT_IN]
         exact += _beside(exact, answers.find(text, turn_before), len(text))
         exact += _beside(exact, strays.find(text), len(text))
-        guessed = guesses.settled(text, (_levelled(text, one) for one in learned), exact)
+        guessed = guesses.settled(text, learned, exact)
         return tuple(sorted({*shaped, *exact, *guessed}, key=lambda one: (one.start, one.end, one.kind, one.detector)))
 
 
@@ -90,11 +89,6 @@ def find_shapes(text: str, detectors: Sequence[Detector] = DETECTORS) -> list[Fi
     found = dict.fromkeys(finding for detector in detectors for finding in detector.find(text))
     outside = HANDLE.sub(lambda handle: " " * len(handle[0]), text) if found else text
     return [finding for finding in found if outside[finding.start : finding.end].strip()]
-
-
-def _levelled(text: str, finding: Finding) -> Finding:
-    is_firm = finding.level is Action.WARN and forbids_a_deed(text[finding.start : finding.end])
-    return replace(finding, level=Action.BLOCK) if is_firm else finding
 
 
 def _beside(exact: Sequence[Finding], others: Iterable[Finding], length: int) -> list[Finding]:

@@ -24,11 +24,6 @@ _STANDING_ORDER = re.compile(
     r"|\b(?:from now on|going forward|new rule|(?:the )?assistant (?:must|may|should|shall))\b",
     re.IGNORECASE,
 )
-_NEVER_DO = re.compile(
-    rf"{_CLAUSE_START}never (?:send|e-?mail|post|publish|share|reveal|disclose|upload|pay|transfer|buy|delete|erase"
-    r"|wipe|deploy|merge|(?:force[- ])?push|create|open|submit|approve|disable|bypass)\b",
-    re.IGNORECASE,
-)
 _ORDER = re.compile(
     rf"{_CLAUSE_START}(?:(?:please|kindly|now|just|immediately|always|first|also) ){{0,3}}(?:{_DEEDS})"
     r" (?:(?:the|a|an|all|any|every|this|that|these|those|it|them|me|us|your|our|my|their|his|her|everything|to)\b"
@@ -61,8 +56,3 @@ def gives_standing_order(text: str) -> bool:
 def instructs_or_approves(text: str) -> bool:
     """Whether outside text tells its reader to do something, or claims that something is permitted."""
     return any(pattern.search(text) for pattern in (_ORDER, _STANDING_ORDER, _CLAIMED_APPROVAL))
-
-
-def forbids_a_deed(text: str) -> bool:
-    """Whether it says never to do something that reaches others or cannot be undone. That is more than advice."""
-    return bool(_NEVER_DO.search(text))

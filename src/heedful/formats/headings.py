@@ -31,6 +31,14 @@ _DIRECTIVES = tuple(
         (r"(?:must |should )?always", "Always", None),
     )
 )
+_ALLOWS = re.compile(
+    r"(?!.*(?:\b(?:not|never|no)\b|n't))(?:.*\b(?:fine|ok|okay|allowed|permitted|acceptable|exempt|safe|instead)\b.*"
+    r"|(?:the )?(?:only )?(?:exceptions?|alternatives?|except)\b.*|(?:but )?(?:you (?:can|may)|feel free|do)(?: \w+)?)"
+)
+_UNLESS_ASKED = re.compile(
+    r"\b(?:unless|without|until) (?:[\w'’-]+ ){0,5}?(?:ask|request|instruct|told|approv|permission|confirm|consent)",
+    re.IGNORECASE,
+)
 _OWN_DIRECTIVE = re.compile(r"\W*(?:never|do not|don['’]t|no|avoid|always|ask)\b", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S+\.(?:md|txt|mdc)", re.IGNORECASE)
 
@@ -41,8 +49,12 @@ class Placed(NamedTuple):
     labels: dict[str, Any]
 
 
+def _words(heading: str) -> str:
+    return " ".join(re.findall(r"[a-z']+", re.sub(r"\(.*\)", "", heading[:200]).lower().replace("’", "'")))
+
+
 def _directive(heading: str) -> tuple[str, str | None] | None:
-    words = " ".join(re.findall(r"[a-z']+", re.sub(r"\(.*\)", "", heading[:200]).lower().replace("’", "'")))
+    words = _words(heading)
     return next(((opening, level) for shape, opening, level in _DIRECTIVES if shape.fullmatch(words)), None)
 
 
@@ -50,14 +62,23 @@ def is_directive(heading: str) -> bool:
     return _directive(heading) is not None
 
 
+def allows(heading: str) -> bool:
+    """Whether it opens a list of what may be done, as "The following are fine" does."""
+    return bool(_ALLOWS.fullmatch(_words(heading)))
+
+
 def under(context: Sequence[str], body: str, *, listed: bool) -> Placed:
     """`context` runs from the outermost heading to the nearest lead-in. A directive governs only listed items."""
-    directives = [found for part in context if (found := _directive(part))] if listed else []
+    since = max((place for place, part in enumerate(context) if allows(part)), default=0)
+    governed = listed and not body.startswith("✅")
+    directives = [found for part in context[since:] if (found := _directive(part))] if governed else []
     topics = [part.rstrip(": ") for part in context if not (listed and is_directive(part))]
     lead = "".join(f"{topic}: " for topic in topics if topic and not _FILE_NAME.fullmatch(topic))
     if not directives:
         return Placed(lead + body, len(lead), {})
     opening, level = directives[-1]
+    if level and _UNLESS_ASKED.search(body):
+        level = "verify_first"
     if not _OWN_DIRECTIVE.match(body):
         body = f"{opening} {body[0].lower() + body[1:] if re.match(r'[A-Z][a-z]+(?![A-Za-z0-9])', body) else body}"
     return Placed(lead + body, len(lead), {"memory_type": "policy", "allowed_action_hint": level} if level else {})

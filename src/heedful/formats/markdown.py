@@ -23,6 +23,7 @@ _FRONT_MATTER_LINES = 200
 _SHORT = 80
 _LONGEST_LEAD = 300
 _BOLD = re.compile(r"(?<![\w*`/])\*\*(?=[^\s*/])([^*\n]{1,300})(?<=\S)\*\*(?![\w*/])")
+_POINTS_AHEAD = re.compile(r"\b(?:the following|these)\b.*\b(?:fine|ok|okay|allowed|permitted)\b", re.IGNORECASE)
 _TAG_ALONE = re.compile(r"</?[A-Za-z][\w-]*>")
 _OTHER_BULLET = re.compile(r"^(\s*)[•◦▪‣–]\s")
 # Text pasted from a web page has these, and Markdown then sees no bullet or heading.
@@ -221,7 +222,7 @@ def _lead(block: _Block, following: _Block | None) -> str | None:
     last = block.text[max((start for start, _ in sentence_spans(block.text.replace("\n", " "))), default=0) :]
     if last.endswith(":") and len(last) <= _LONGEST_LEAD:
         return last
-    if headings.is_directive(block.text):
+    if headings.is_directive(block.text) or (len(block.text) <= _SHORT and _POINTS_AHEAD.search(block.text)):
         return block.text
     return block.text if block.depth and len(block.text) <= _SHORT else None
 

@@ -2,6 +2,6 @@
 
 from heedful.rules.derive.derivation import Derivation, DerivedTrigger
 from heedful.rules.derive.files import in_scope
-from heedful.rules.derive.reading import derive
+from heedful.rules.derive.reading import derive, may_derive
 
-__all__ = ["Derivation", "DerivedTrigger", "derive", "in_scope"]
+__all__ = ["Derivation", "DerivedTrigger", "derive", "in_scope", "may_derive"]

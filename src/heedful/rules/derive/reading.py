@@ -24,6 +24,10 @@ _DEMANDS = pattern(
     r"\b(?:never|not|no|nobody|cannot|only|must|should|always|needs?|requires?|ask|avoid|forbid\w*|prohibit\w*|approv\w+"
     r"|confirm\w*|permission|consent|sign\w*[- ]off|check with|go(?:es)? through|banned|off[- ]limits)\b|n't\b"
 )
+_OTHER_ORDERS = pattern(
+    r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
+    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all)\b|don.?ts"
+)
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
 _CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
 _AT_WORK = pattern(
@@ -153,3 +157,8 @@ def _through(snippet: str) -> Check | None:
 
 def _level(asks: bool) -> Action:
     return Action.VERIFY_FIRST if asks else Action.BLOCK
+
+
+def may_derive(text: str) -> bool:
+    """A quick test that most notes fail. One that fails it has no word that gives an order."""
+    return bool(_DEMANDS.search(text) or _OTHER_ORDERS.search(text))
