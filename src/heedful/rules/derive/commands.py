@@ -102,7 +102,9 @@ def _is(wanted: Step, step: Step, as_invoked: bool) -> bool:
         and set(wanted.env) <= set(step.env)
         and all(value in step.values for value in wanted.values)
         and all(has_runner(step, runner) for runner in wanted.runners if as_invoked or _is_telling(runner, wanted))
-        and (bool(step.writes) or ">" not in wanted.text)
+        and (bool(step.writes) or not any(_BLANK in path for path in wanted.writes))
+        and (_BLANK not in wanted.argv[-1] or any(word[:1] != "-" for word in step.argv[len(wanted.words) + 1 :]))
+        and ("--" not in wanted.argv or wanted.effects <= step.effects)
     )
 
 
@@ -116,8 +118,8 @@ def has_runner(step: Step, runner: str) -> bool:
 
 
 def _invoked(step: Step) -> str:
-    folder = step.argv[0].replace("\\", "/").rpartition("/")[0]
-    return "" if folder.startswith("/") and re.match(r"/(?:usr|s?bin|opt)\b", folder) else folder.rpartition("/")[2]
+    folder, _, name = step.argv[0].replace("\\", "/").rpartition("/")
+    return name if not folder or re.match(r"/(?:usr|s?bin|opt)\b", folder) else f"{folder.rpartition('/')[2]}/"
 
 
 def _has_words(wanted: Step, step: Step) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.effects import Effect as E  # noqa: N817
 from heedful.calls.parse.parsed import ParsedCall, Step
+from heedful.calls.parse.paths import is_absolute
 from heedful.core.calls import ActionType
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.files import Files, done_to
@@ -67,6 +68,11 @@ def _discards_everything(step: Step, _: ParsedCall) -> bool:
     return E.DISCARD_WORK in step.effects and (not {"reset", "clean"}.isdisjoint(step.words[:1]) or "." in step.words)
 
 
+def _writes_elsewhere(step: Step, call: ParsedCall) -> bool:
+    own = (f"{call.cwd}/", "/tmp/", "/private/tmp/", "/var/folders/")
+    return bool(call.cwd) and any(is_absolute(path) and not f"{path}/".startswith(own) for path in step.writes + step.deletes)
+
+
 def _acts(step: Step, call: ParsedCall) -> bool:
     return bool(step.effects) if step.program else call.operation.action_type is not ActionType.READ
 
@@ -83,6 +89,7 @@ DISCARDS_EVERYTHING = Check("discards all uncommitted work", _discards_everythin
 SKIPS_HOOKS = does("skips git's hooks", E.SKIP_HOOKS)
 CHANGES_INFRASTRUCTURE = does("changes a cluster or infrastructure", E.CHANGE_INFRASTRUCTURE)
 RUNS_TESTS = does("runs tests", E.RUN_TESTS)
+KILLS = does("kills a process", E.KILL_PROCESS)
 ADDS_DEPENDENCY = does("adds a dependency", E.ADD_DEPENDENCY)
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
 _DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
@@ -210,7 +217,7 @@ _OTHERS = (
         does("writes to a database", E.CHANGE_DATA),
     ),
     (rf"(?:run|start|launch|spawn|restart) ~{_SERVER}", does("starts a server", E.START_SERVER)),
-    (rf"(?:kill|stop|restart) ~(?:\w+ ){{0,2}}{_SERVER}(?: running .*)?", does("kills a process", E.KILL_PROCESS)),
+    (rf"(?:kill|stop|restart) ~(?:\w+ ){{0,2}}{_SERVER}(?: running .*)?", KILLS),
     (
         r"(?:run|execute) (?:the |a )?(?:(?:full|whole|entire|complete) (?:test )?suite|all(?: the)? tests)",
         Check("runs all the tests", _runs_every_test),
@@ -233,6 +240,11 @@ _OTHERS = (
     (
         r"(?:read|print|echo|display|show|output|dump|expose) ~(?:secrets?|credentials)(?: values?)?",
         does("reads secrets", E.READ_SECRETS),
+    ),
+    (
+        r"(?:modify|edit|change|write(?: to)?|create|delete|touch) ~(?:files? |anything )?outside ~(?:current |this )?"
+        r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?",
+        Check("changes a file outside the working folder, other than a temporary one", _writes_elsewhere),
     ),
     (r"(?:run|execute) (?:\w+ )?as root|use root", does("runs as root", E.RUN_AS_ROOT)),
 )

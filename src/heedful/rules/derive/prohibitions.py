@@ -169,7 +169,7 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
     names_a_command = re.fullmatch(MARK, deed.thing) and not re.match("co-?author", context.marks.restore(deed.thing, ""), re.I)
     if not names_a_command and (found := harms.harm(text)):
         wipes = found.check is harms.RESETS_DATABASE and "test" not in text
-        return [Ban(found.check.unless(places.for_tests()) if wipes else found.check, found.grave)]
+        return [Ban(found.check.unless(places.for_tests()) if wipes else found.check, found.grave, unsure=found.check is harms.KILLS)]
     if installs := _INSTALLS.fullmatch(text):
         is_named = deed.verb == "install" or "dependency" in text
         return [Ban(_installing(installs[1]))] if is_named and installs[1].lower() not in ("it", "them") else []
@@ -233,7 +233,7 @@ def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context)
 def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     check, step = found.check(), found.step
     if context.by_hand and not step.runners:
-        check = check.unless(Check("", lambda one, _: any(_is_environment(runner) for runner in one.runners)))
+        check = check.unless(Check("", _has_an_environment))
     given = context.marks.snippets(tail)
     if re.fullmatch(rf"with (?:the )?{MARKS}(?: \w+)?", tail) and (flags := [*filter(None, (option(one, [found]) for one in given))]):
         return [Ban(either(flags), grave=True)]
@@ -255,8 +255,10 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     return [Ban(check, grave=not is_routine, unsure=is_narrowed, command=found), *alike]
 
 
-def _is_environment(runner: str) -> bool:
-    return runner.split()[0] not in PLAIN_RUNNERS | {"npx", "bunx"}
+def _has_an_environment(step: Step, _: ParsedCall) -> bool:
+    """It is not run "directly" if something such as `uv run` chooses the program."""
+    runners = {runner.split()[0] for runner in step.runners}
+    return bool(runners - PLAIN_RUNNERS - {"npx", "bunx"}) or "venv/" in step.argv[0]
 
 
 def _purpose(tail: str) -> Check | None:

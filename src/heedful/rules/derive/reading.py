@@ -36,6 +36,7 @@ _AT_WORK = pattern(
     r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
 )
 _SUBJECT = pattern(rf"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|generated) )*({MARKS})")
+_OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
 _KIND = pattern(r"\b(?:snapshots|lock ?files?|migrations|generated (?:files|code))\b")
 
 
@@ -55,12 +56,12 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     said = list(_orders(marked, marks))
     allowances = list(_allowances(said, marks))
     named = [found for one in allowances if (found := command(one.snippet))]
-    scope = files.header_scope(metadata)
+    context, scope = Context(marks, commands=_nearby(marks)), files.header_scope(metadata)
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
     for one in said:
-        bans, missed = _bans(one, marks, named)
+        bans, missed = _bans(one, replace(context, antecedent=one.antecedent), named)
         for ban, level in bans:
             check = narrowed(ban, allowances, asks=level is not Action.BLOCK).also(one.place).also(scope)
             triggers.setdefault((check.words, level), DerivedTrigger(check, level))
@@ -99,9 +100,9 @@ def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:
             yield from (Allowance(one, order.stance is Stance.ALLOW) for one in marks.snippets(order.phrase))
 
 
-def _bans(said: _Said, marks: Marks, named: list[Command]) -> tuple[list[tuple[Ban, Action]], list[str]]:
+def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tuple[Ban, Action]], list[str]]:
     """The order's bans with their levels, and its words that they do not answer for."""
-    order = said.order
+    order, marks = said.order, context.marks
     is_conditional = bool(_CONDITION.match(order.setting)) and not (said.place or _AT_WORK.fullmatch(order.setting))
     if order.stance in (Stance.ALLOW, Stance.PRESCRIBE):
         found = [] if is_conditional else prescriptions.bans(order.phrase, marks, named)
@@ -112,13 +113,13 @@ def _bans(said: _Said, marks: Marks, named: list[Command]) -> tuple[list[tuple[B
     asks = order.stance is Stance.ASK or phrase.needs_consent
     is_conditional |= bool(phrase.circumstance) and not _AT_WORK.fullmatch(phrase.circumstance.strip(", "))
     is_sequence = bool(phrase.sequence) or bool(re.match("before|after", order.setting, re.IGNORECASE))
-    context = Context(marks, phrase.by_hand, said.antecedent, _nearby(marks))
     bans, missed = [], []
-    for deed, found in _each_deed(phrase, context):
+    for deed, found in _each_deed(phrase, replace(context, by_hand=phrase.by_hand)):
         kept = [ban for ban in found if ban.grave or not (is_conditional or is_sequence)]
         kept = [_if_lacking(ban, phrase, marks) for ban in kept]
         bans += [(ban, _level(asks or is_conditional or is_sequence or ban.unsure)) for ban in kept]
-        missed += [deed.text] if not kept or any(ban.partial for ban in kept) else []
+        if (not kept or any(ban.partial for ban in kept)) and not _OF_THE_RULES.fullmatch(deed.text):
+            missed.append(deed.text)
     opening = f"{order.setting}, " * bool(order.setting) + ("Ask before you" if asks else "Never")
     return bans, [f"{opening} {' or '.join(missed)}{phrase.circumstance}{phrase.sequence}."] if missed else []
 
