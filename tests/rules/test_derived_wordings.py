@@ -2,7 +2,7 @@
 
 import pytest
 
-from heedful.calls.parse.operation import Call, parse_call
+from heedful.calls.parse.operation import Call, read_call
 from heedful.rules.derive import derive, in_scope, may_derive
 
 PROJECT = "/home/dev/shop"
@@ -22,7 +22,7 @@ def read(path):
 
 def parsed(call, cwd=PROJECT):
     tool, arguments = ("Bash", {"command": call}) if isinstance(call, str) else call
-    return parse_call(Call(tool, arguments), cwd=cwd)
+    return read_call(Call(tool, arguments, cwd=cwd))
 
 
 def level(rule, call, metadata=None, cwd=PROJECT):
