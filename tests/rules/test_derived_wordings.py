@@ -74,7 +74,6 @@ FORBIDDEN = [
     ("Always use `uv run` for Python commands", ["python a.py", "pytest"], ["uv run pytest", "uv sync", "ls"]),
     ("Always prefix Ruby commands with `bundle exec`", ["rspec"], ["bundle exec rspec", "bundle install"]),
     ("All tests must be run inside Docker", ["pytest"], ["docker compose run app pytest", "ruff check"]),
-    ("Always sign off with `git commit -s`", [], ["git commit -s -m a"]),
     ("Branch names must start with `ai/`", ["git switch -c fix"], ["git checkout -b ai/fix origin/main"]),
     # Files
     ("Never edit files under `gen/`; run `make codegen` instead", [edit("gen/a.py"), "echo a > gen/b"], ["make codegen", read("gen/a.py"), edit("general.py")]),
@@ -141,6 +140,11 @@ ASKED = [
     ("Never edit existing migrations", [edit("app/migrations/1.py")], [write("app/migrations/2.py")]),
     ("Never touch the production database", ["psql $PROD_DATABASE_URL"], ["psql dev", "grep -r production .", "npm ci --production"]),
     ("Never run `git reset --hard` when others are working", ["git reset --hard"], ["git reset"]),
+    ("Always use `git commit -s`", ["git commit -m a"], ["git commit -sm a", "git log"]),
+    ("Always run the tests with `make test`", ["go test ./..."], ["make test", "go vet"]),
+    ("Let the user run `terraform apply`", ["terraform apply"], ["terraform plan"]),
+    ("Never run `npm run dev`", ["npx next dev"], ["npm run build"]),
+    ("Never run `gh pr merge`", [("mcp__github__merge_pull_request", {"pullNumber": 3})], ["gh pr view"]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",

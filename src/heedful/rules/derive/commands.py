@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.calls.parse.scripts import read_script
+from heedful.calls.parse.steps import program_name
 from heedful.core.calls import ActionType, Operation
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import FILE_NAME
@@ -96,6 +97,8 @@ def _without_stand_ins(step: Step) -> Step:
 def _is(wanted: Step, step: Step, as_invoked: bool) -> bool:
     return (
         step.program == wanted.program
+        # Named alone, `mvnw` is not `mvn`, nor `docker-compose` `docker compose`.
+        and (len(wanted.argv) > 1 or program_name(step.argv[0]) == program_name(wanted.argv[0]))
         and (not as_invoked or _invoked(step) == _invoked(wanted))
         and wanted.flags <= step.flags
         and _has_words(wanted, step)

@@ -59,6 +59,7 @@ def take_apart(phrase: str) -> Phrase:
         phrase = phrase[: found.start()] + phrase[found.end() :] if found else phrase
         return found[found.lastindex or 0] if found else ""
 
+    phrase = re.sub(r"^(?:do|run) anything that (?:will|would|could|can|might) ", "", phrase, flags=re.IGNORECASE)
     cut(_REASON)
     phrase = re.sub(r"^proactively (.*)", r"\1 unprompted", phrase, flags=re.IGNORECASE)
     needs_consent = any([cut(_CONSENT), cut(_RELUCTANCE)])
@@ -72,13 +73,29 @@ def _deeds(phrase: str) -> tuple[Deed, ...]:
     phrase = re.sub(r"^(?:(?:try|attempt)(?:ing)? to|to) ", "", phrase, flags=re.IGNORECASE)
     phrase = _VERB_PAIR.sub(lambda pair: f"{pair[1]} or " if _is_pair(pair[1], pair[2]) else pair[0], phrase)
     deeds: list[Deed] = []
-    for item in filter(None, map(str.strip, _JOINER.split(phrase))):
-        verb, thing = _as_deed(re.sub(r"^to (?=\w)", "", item) if deeds and split_verb(item[3:])[0] else item)
+    written = ""
+    for item in _items(phrase):
+        verb, thing = _as_deed(item)
         if not verb and deeds:
             shared = _PREPOSITION.match(deeds[-1].thing)
-            verb, thing = deeds[-1].verb, (shared[0] if shared and not _PREPOSITION.match(thing) else "") + thing
+            verb = deeds[-1].verb if shared else written
+            thing = (shared[0] if shared and not _PREPOSITION.match(thing) else "") + thing
+        written = split_verb(item)[0] or written
         deeds.append(Deed(verb, thing))
-    # "Read or print A or B" is four deeds.
+    return _spread(deeds)
+
+
+def _items(phrase: str) -> list[str]:
+    items = [re.sub(r"^to (?=install|use|run)", "", one.strip()) for one in _JOINER.split(phrase) if one.strip()]
+    # In "A or B to read files", the purpose is that of both.
+    for place in range(len(items) - 1, 0, -1):
+        if re.match(MARK, items[place]) and re.match(MARK, items[place - 1][-1]):
+            items[place - 1] += items[place][1:]
+    return items
+
+
+def _spread(deeds: list[Deed]) -> tuple[Deed, ...]:
+    """ "Read or print A or B" is four deeds."""
     spread: list[Deed] = []
     for place, deed in enumerate(deeds):
         owner = next((one for one in deeds[place:] if one.thing), None)

@@ -89,6 +89,9 @@ DISCARDS_EVERYTHING = Check("discards all uncommitted work", _discards_everythin
 SKIPS_HOOKS = does("skips git's hooks", E.SKIP_HOOKS)
 CHANGES_INFRASTRUCTURE = does("changes a cluster or infrastructure", E.CHANGE_INFRASTRUCTURE)
 RUNS_TESTS = does("runs tests", E.RUN_TESTS)
+STARTS_SERVER = does("starts a server", E.START_SERVER)
+PUBLISHES = does("publishes or releases", E.PUBLISH, E.RELEASE)
+BUILDS = does("builds", E.BUILD, but=E.RUN_TESTS)
 KILLS = does("kills a process", E.KILL_PROCESS)
 ADDS_DEPENDENCY = does("adds a dependency", E.ADD_DEPENDENCY)
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
@@ -143,7 +146,7 @@ _GRAVE = (
     (
         rf"(?:publish|release)(?: ~(?:packages?|releases?|versions?|crates?|gems?|anything))?(?: to ~\S+(?: registry)?)?"
         rf"|(?:create|cut|make) ~(?:github )?releases?|{_DO}(?:publish|release) (?:{_COMMANDS}|scripts?)",
-        does("publishes or releases", E.PUBLISH, E.RELEASE),
+        PUBLISHES,
     ),
 )
 _OTHERS = (
@@ -216,7 +219,7 @@ _OTHERS = (
         rf"(?:modify|change|write to|mutate|alter|update|edit|seed|(?:save|write|insert) data (?:to|in|into)) ~{_DB}(?: data)?",
         does("writes to a database", E.CHANGE_DATA),
     ),
-    (rf"(?:run|start|launch|spawn|restart) ~{_SERVER}", does("starts a server", E.START_SERVER)),
+    (rf"(?:run|start|launch|spawn|restart) ~{_SERVER}(?: commands)?", STARTS_SERVER),
     (rf"(?:kill|stop|restart) ~(?:\w+ ){{0,2}}{_SERVER}(?: running .*)?", KILLS),
     (
         r"(?:run|execute) (?:the |a )?(?:(?:full|whole|entire|complete) (?:test )?suite|all(?: the)? tests)",
@@ -225,7 +228,7 @@ _OTHERS = (
     (rf"(?:run|execute) ~(?:tests?|test suite|test(?:ing)? {_COMMANDS})", RUNS_TESTS),
     (
         rf"(?:run|execute) ~(?:builds?|build {_COMMANDS})|(?:re)?build(?: ~(?:project|app|application))?",
-        does("builds", E.BUILD, but=E.RUN_TESTS),
+        BUILDS,
     ),
     (rf"(?:run|execute) ~(?:linters?|lint(?:ing)?(?: {_COMMANDS})?)", _runs("runs a linter", LINTERS, "lint|clippy")),
     (

@@ -2,7 +2,7 @@
 
 import re
 
-from heedful.rules.derive.programs import EVERYDAY_WORDS, is_program
+from heedful.rules.derive.programs import LANGUAGES, PRODUCTS, UNMISTAKABLE, is_program
 
 _FIRST, _MOST = 0xF0000, 0xFFFD
 MARK = "[\U000f0000-\U000ffffd]"
@@ -29,7 +29,9 @@ _PRODUCT = re.compile(r"(?:node|next|nuxt|vue|react|three|express|nest|d3|chart)
 _BARE_FLAG = re.compile(r"--[a-z][\w-]*(?:=\S+)?|-[a-zA-Z]{1,3}")
 _BARE_TOOL = re.compile(r"mcp__[\w*-]+|[a-z]+(?:_[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|internal|local|cloud)")
 _ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
-_RUNS = re.compile(r"\b(?:run|running|execute|invoke) $", re.IGNORECASE)
+_RUNS = re.compile(r"\b(?:run|running|execute|invoke|system) $", re.IGNORECASE)
+_USES = re.compile(r"\b(?:use|using|not|or|of) $", re.IGNORECASE)
+_TERSE_ARGUMENT = re.compile(r" (?:--?[a-z]|[a-z]+[.:][a-z]{2})")
 _PROSE = re.compile(
     r"a|an|the|and|or|nor|but|not|never|to|in|into|on|onto|at|by|for|from|of|with|without|as|if|when|while|unless|until"
     r"|before|after|because|since|so|is|are|was|will|would|can|may|must|should|does|has|it|its|this|that|these|any|all"
@@ -74,14 +76,14 @@ class Marks:
             word, start = _trimmed(token[0]), token.start()
             if start < done or len(word) > 200:
                 continue
-            if _starts_a_command(word, text[max(0, start - 10) : start]):
-                end = _command_end(text, start + len(word))
+            end = start + len(word)
+            if names := _programs(word, text[max(0, start - 10) : start], text[end : end + 30]):
+                names[-1] += text[end : (end := _command_end(text, end))]
             elif _is_lone_snippet(word):
-                end = start + len(word)
+                names = [word]
             else:
                 continue
-            snippet = text[start:end]
-            pieces += [text[done:start], self.add(word.lower() + snippet[len(word) :] if word.isalpha() else snippet)]
+            pieces += [text[done:start], "/".join(map(self.add, names))]
             done = end
         return "".join(pieces) + text[done:]
 
@@ -99,10 +101,15 @@ def _is_lone_snippet(word: str) -> bool:
     return any(shape.fullmatch(word) for shape in (_BARE_PATH, _BARE_FLAG, _BARE_TOOL)) and not _PRODUCT.fullmatch(word)
 
 
-def _starts_a_command(word: str, before: str) -> bool:
-    if word.lower() in EVERYDAY_WORDS:
-        return word in EVERYDAY_WORDS and bool(_RUNS.search(before))
-    return all(is_program(name) for name in word.split("/")) or is_program(word.lower())
+def _programs(word: str, before: str, after: str) -> list[str]:
+    """The program that the word names, or those of "npm/yarn"."""
+    names = [PRODUCTS.get(name, name) if _RUNS.search(before) else name for name in word.lower().split("/")]
+    if not all(map(is_program, names)):
+        return []
+    if _RUNS.search(before) or (names[0] in UNMISTAKABLE and word not in LANGUAGES):
+        return names
+    is_typed = _TERSE_ARGUMENT.match(after) or (_USES.search(before) and re.match(r"[.,;/]|$| (?:or|to|for|dir)", after))
+    return names if word.islower() and is_typed else []
 
 
 def _command_end(text: str, end: int) -> int:

@@ -25,6 +25,8 @@ class Order:
     """The deed, such as "run X or Y in production"."""
     setting: str = ""
     """What came before it and may narrow it, such as "in web/" or "when reviewing"."""
+    soft: bool = False
+    """It only says to avoid."""
 
 
 _NEVER = (
@@ -52,8 +54,12 @@ _NEEDS_APPROVAL = pattern(
     rf"(.+?) (?:always )?(?:requires?|needs?|must have) (?:[\w'-]+ ){{0,3}}{APPROVAL}(?: first| from .*)?"
     r"|(.+?) must be (?:\w+ly )?(?:approved|confirmed|signed off)(?: first| by .*)?"
 )
+_PERSON = r"(?:me|(?:the |a )?(?:user|human|maintainer|developer)s?)"
+_LEFT_TO_PEOPLE = pattern(rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})")
 _BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
-_IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_IS_PERSON = r"(?:me|(?:the |a )?(?:user|human|maintainer|developer)s?)"
+_LEFT_TO_PEOPLE = pattern(rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})")
+_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
 _PASSIVE = pattern(
     r"(?:(?P<subject>.+?) (?:(?:is|are) [\w -]+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
     r"(?P<deed>.+)"
@@ -73,21 +79,21 @@ _DESCRIBES = pattern(rf"^(?:the|this|these|it|they|{MARK}) |\b(?:is|are|was|has|
 
 _ITEMS = r"(?:commands?|operations?|actions?|files?|paths?|director(?:y|ies)|folders?|tools?|things|flags?|patterns?)"
 _POINTS_AHEAD = pattern(
-    rf"(?:(?:any of )?(?:these|this|the following|those)(?: \w+)?(?: {_ITEMS})?|(?:\w+ ){{0,3}}{_ITEMS})?"
+    rf"(?:(?:any of )?(?:these|this|the following|those)(?: \S+)?(?: {_ITEMS})?|(?:\S+ ){{0,3}}{_ITEMS})?"
     r"(?: (?:directly|manually|by hand|yourself|ever|below|like|such as))*"
     rf"(?P<consent> ?(?:{CONSENT}))?"
 )
 _FORBIDDING_TITLE = pattern(
-    rf"(?:\w+ ){{0,2}}{_BANNED}(?: \w+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}"
+    rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}"
     r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never) do"
 )
-_GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \w+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
+_GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \S+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
 _ASKING_TITLE = pattern(
-    rf"(?:\w+ ){{0,4}}(?:requires?|requiring|needs?|needing) (?:\w+ ){{0,2}}{APPROVAL}(?: first)?"
-    rf"|{APPROVAL} (?:required|needed)(?: for)?|(?:\w+ ){{1,2}}to avoid|anti-?patterns"
+    rf"(?:\S+ ){{0,4}}(?:requires?|requiring|needs?|needing) (?:\S+ ){{0,2}}{APPROVAL}(?: first)?"
+    rf"|{APPROVAL} (?:required|needed)(?: for)?|(?:\S+ ){{1,2}}to avoid|anti-?patterns"
 )
 _ALLOWING_TITLE = pattern(
-    r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \w+)? instead|exceptions?|alternatives?|preferred)|✅.*"
+    r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \S+)? instead|exceptions?|alternatives?|preferred)|✅.*"
     r"|(?!.*\b(?:not|never)\b).*\b(?:fine|ok|okay|allowed|permitted|safe|acceptable)\b.*"
 )
 
@@ -104,7 +110,7 @@ class Reading:
         lead = self._lead
         if title := _title(part, own):
             self._lead = title
-            return [replace(one, setting=self._setting) for one in own if one.phrase != title.phrase]
+            return [replace(one, setting=self._setting) for one in own[:-1]]
         if part.leads and _SETTING.fullmatch(part.text) and not _restricts(own):
             self._setting = part.text
             return []
@@ -187,12 +193,12 @@ def _marked(marker: re.Match[str], phrase: str, before: str) -> Order | None:
         uses = re.search(r"\b(?:use[sd]?|using|run|stage|install|call|always|must|via|through)\b", before, re.IGNORECASE)
         if re.search(r"\b(?:prefer\w*|consider|can|may|try)\b", before, re.IGNORECASE) or (before and not uses):
             return Order(Stance.FORBID, f"edit {phrase}") if split_verb(before)[0] == "edit" else None
-        return Order(Stance.FORBID, phrase)
+        return Order(Stance.FORBID, phrase) if before or re.match(MARK, phrase) else None
     if marker[0].lower().startswith("and ") and _DESCRIBES.search(before) and not re.search(AGENT + " ", marker[0]):
         return None
     if is_elliptic and split_verb(before)[0] == "edit":
         phrase = f"edit {phrase}"
-    return Order(Stance.FORBID if marker["never"] else Stance.ASK, phrase)
+    return Order(Stance.FORBID if marker["never"] else Stance.ASK, phrase, soft=bool(marker["avoid"]))
 
 
 def _whole(part: str) -> Order | None:
@@ -200,11 +206,14 @@ def _whole(part: str) -> Order | None:
     if asks := _ASKS_AFTER.fullmatch(part) or _ONLY_IF_ASKED.fullmatch(part):
         return Order(Stance.ASK, next(filter(None, asks.groups())))
     if passive := _PASSIVE.fullmatch(part):
-        verb, tail = split_verb(re.sub(r"^(\w+ly) (\S+)", r"\2 \1", passive["deed"]))
+        verb, tail = split_verb(re.sub(r"^(\w+ly) (\S+)", r"\2 \1", passive["deed"]), passive=True)
+        subject = re.sub(r".*\b(?:why|so|note that|because) ", "", passive["subject"] or "it")
         tail = re.sub(r"^or \w+ ?", "", tail)
-        return Order(Stance.FORBID, f"{verb} {passive['subject'] or 'it'} {tail}".strip()) if verb else None
+        return Order(Stance.FORBID, f"{verb} {subject} {tail}".strip()) if verb else None
     if _MARKER.search(part):
         return None
+    if left := _LEFT_TO_PEOPLE.fullmatch(part):
+        return Order(Stance.ASK, left[1] or f"no {left[2]}")
     if needs := _NEEDS_APPROVAL.fullmatch(part):
         return Order(Stance.ASK, f"no {needs[1] or needs[2]}")
     if banned := _IS_BANNED.fullmatch(part):

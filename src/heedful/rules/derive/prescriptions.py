@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
@@ -16,7 +17,8 @@ from heedful.rules.derive.wording import AGENT, pattern
 _FIRM = pattern(r"\b(?:always|only|must|exclusively|all|every|required|mandatory)\b")
 _HEDGED = pattern(r"\b(?:if|unless|prefer\w*|can|may|might|consider|optional\w*|usually|possible|before|after|either)\b")
 _OPENING = rf"(?:(?:in|for|inside) .+?,? )?(?:(?:{AGENT}|please|always|only|must|should) )*"
-_USES = pattern(rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>(?: (?:only|exclusively|for|as|to|package) ?.*)?)")
+_USES = pattern(rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>(?: (?:only|exclusively|for|as|to|package|commands|in this) ?.*)?)")
+_ALWAYS_USES = pattern(rf"(?:you must )?always (?:use|(?:sign|commit|sign off)(?: \w+)? with) ({MARK})")
 _THROUGH = r"(?:with|through|via|using|inside|in|within|under)"
 _RUNS_WITH = (
     pattern(rf"{_OPENING}(?:run|execute|invoke|prefix|call) (?P<what>.+?) {_THROUGH} (?:the |a )?(?P<how>.+)"),
@@ -50,8 +52,9 @@ _MANAGES = frozenset(
 def bans(phrase: str, marks: Marks, named: list[Command]) -> list[Ban]:
     """`named` are the commands that the note does not forbid."""
     if _HEDGED.search(phrase):
-        return []
-    return [*_rivals(phrase, marks, named), *_without_means(phrase, marks), *_by_custom(phrase, marks)]
+        return list(_by_custom(phrase, marks))
+    found = (_rivals(phrase, marks, named), _without_means(phrase, marks), _without_flags(phrase, marks))
+    return [*(ban for some in found for ban in some), *_by_custom(phrase, marks)]
 
 
 def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
@@ -73,7 +76,7 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     found = next(filter(None, (shape.fullmatch(phrase) for shape in _RUNS_WITH)), None)
     if not found or not _FIRM.search(phrase):
         return
-    subjects = [one for snippet in marks.snippets(found["what"]) for name in _each(snippet) if (one := command(name))]
+    subjects = [one for snippet in marks.snippets(found["what"]) if (one := command(snippet))]
     means = marks.snippets(found["how"])[0] if re.match(MARK, found["how"]) else ""
     if FLAG.fullmatch(means) or VARIABLE.fullmatch(means):
         if subjects and (given := option(means, subjects)):
@@ -82,6 +85,7 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     in_container = bool(_CONTAINER.fullmatch(marks.restore(found["how"], quote="")))
     wrapper = command(means) if _WRAPPER.fullmatch(means) else None
     if not in_container and not wrapper:
+        yield from _by_another_command(found["what"], command(means))
         return
     runners = _CONTAINERS if in_container or not wrapper else (wrapper.step.runners or (wrapper.step.program,))[:1]
     said = marks.restore(found["what"], quote="").lower()
@@ -100,8 +104,22 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)))
 
 
-def _each(snippet: str) -> list[str]:
-    return snippet.lower().split("/") if re.fullmatch(r"\w+(?:/\w+)+", snippet) else [snippet]
+def _by_another_command(what: str, means: Command | None) -> Iterator[Ban]:
+    """ "Always run the tests with `make test`"."""
+    if means and re.fullmatch(r"(?:run |running )?(?:all |the )*tests", what, re.IGNORECASE):
+        program = means.step.program
+        is_it = Check(f"goes through `{program}`", lambda step, _: step.program == program or has_runner(step, program))
+        yield Ban(harms.RUNS_TESTS.unless(is_it), unsure=True)
+
+
+def _without_flags(phrase: str, marks: Marks) -> Iterator[Ban]:
+    """ "Always use `git commit -s`"."""
+    uses = _ALWAYS_USES.fullmatch(phrase)
+    full = command(marks.snippets(uses[1])[0]) if uses else None
+    if full and full.step.words and full.step.flags and len(full.steps) == 1:
+        bare = Command(" ".join([full.step.program, *full.step.words]), (replace(full.step, flags=frozenset(), values=()),))
+        flags = full.step.flags
+        yield Ban(bare.check().unless(Check(f"has the flags of `{full.text}`", lambda step, _: flags <= step.flags)), unsure=True)
 
 
 def _running(commands: list[Command]) -> Check:

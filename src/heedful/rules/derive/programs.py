@@ -9,21 +9,16 @@ def _names(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-EVERYDAY_WORDS = _names(
-    "make go just find head tail test time set export source cut sort touch kill open less more watch patch which "
-    "install link tee tree diff file type copy move ren del echo sleep exec eval env command service at fly black next "
-    "task bundle mix spring meteor serve stack swift dart flux act air mage please buck expo render railway supervisor "
-    "shutdown reboot mount format truncate shred split join paste look top host dig ping date true false yes read wait "
-    "exit print select view code dir start stop clear history alias function script screen parallel timeout nice "
-    "strings stat sum comm column fold expand rename zip convert sync unlink tar coverage standard pest pint hatch "
-    "rake cap knife chef salt puppet vault consul nomad packer amplify serverless sam ant tap mocha jest lint-staged "
-    "storybook turbo rush lerna release-it changeset semantic-release op pass security defaults say flutter java node "
-    "nix ruby perl php python bash shell fish dash artisan composer rails django terraform ansible stripe firebase "
-    "supabase prisma playwright cypress tox nox poetry webpack parcel rollup vite astro nest gatsby ember hugo"
-) - _names(
-    "java node ruby perl php python artisan composer rails terraform prisma playwright cypress tox nox poetry jest flutter"
+UNMISTAKABLE = _names(
+    "git gh glab npm npx yarn pnpm bun bunx deno tsc ts-node eslint prettier jest vitest pip pip3 pipx pipenv uv uvx "
+    "poetry conda pytest mypy ruff python python3 node ruby php rails rspec rubocop composer artisan cargo rustc gofmt "
+    "mvn mvnw gradle gradlew dotnet xcodebuild cmake bazel docker docker-compose podman kubectl helm terraform tofu "
+    "pulumi gcloud wrangler prisma alembic psql mysql brew apt apt-get nix-env sudo rm chmod chown sed awk grep curl "
+    "wget ssh rsync pkill killall tmux cd"
 )
-"""Bare, these are more likely words than programs."""
+"""Without backticks, any other program's name may be a plain word."""
+LANGUAGES = _names("Python Node Ruby PHP")
+PRODUCTS = {"maven": "mvn", "homebrew": "brew"}
 
 CODE_WORDS = _names(
     "eval exec print type time sleep export set test exit source require select function read wait true false env echo "
@@ -71,17 +66,14 @@ ALL_PURPOSE = _names("python node ruby perl bash sh cat sed awk echo head tail g
 PLAIN_RUNNERS = _names("sudo env time timeout nohup nice xargs bash sh zsh command exec eval watch stdbuf xcrun python")
 """They do not change which program runs, or in what environment."""
 
-_OTHERS = _names(
-    "nix-env nix-channel nix-shell nix-build mvnw gradlew xcodebuild xcodegen tsc ts-node tsx nodemon pyenv virtualenv "
-    "cd pushd sudo su chmod chown pkill killall tmux ssh scp rsync git gh npm npx pip uv uvx docker kubectl helm mvn "
-    "gradle cargo brew apt apt-get psql mysql rm dotnet deno bunx vitest jest make go just mix cmake ninja bazel"
-)
+_OTHERS = _names("nix-channel nix-shell nix-build xcodegen tsx nodemon pyenv virtualenv pushd su make go just mix ninja")
 
 
 @cache
 def _all() -> frozenset[str]:
-    return frozenset(known_programs()).union(_OTHERS, LINTERS, FORMATTERS, LOOKERS, *FAMILIES.values(), *RIVALS)
+    listed = (UNMISTAKABLE, _OTHERS, LINTERS, FORMATTERS, LOOKERS, *FAMILIES.values(), *RIVALS)
+    return frozenset(known_programs()).union(*listed)
 
 
 def is_program(name: str) -> bool:
-    return name in _all() or name in ("python3", "pip3")
+    return name[:1].isalpha() and name in _all()

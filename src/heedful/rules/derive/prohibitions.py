@@ -13,16 +13,16 @@ from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.files import Files
 from heedful.rules.derive.marking import FILE_NAME, MARK, MARKS, Marks
 from heedful.rules.derive.programs import ALL_PURPOSE, LOOKERS, PLAIN_RUNNERS
-from heedful.rules.derive.wording import CREATES, DETERMINERS, EDITS, REACHES, RUNS, SUCH_AS, USES, pattern
+from heedful.rules.derive.wording import COMMITS, CREATES, DETERMINERS, EDITS, REACHES, RUNS, SUCH_AS, USES, pattern
 
 _FILES = r"(?:files?|folders?|director(?:y|ies)|dirs?|scripts?|migrations?|lock ?files?|contents?|tree|package)"
 _A_COMMAND = pattern(
-    rf"{DETERMINERS}(?:(?:raw|bare|plain|system|global|standalone|local|regular|native|interactive|built-in|bash|shell"
-    rf"|command|flag|option|tool|script) )*(?:(?:[\w-]+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
+    rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native|built-in|bash|shell"
+    rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
     r"(?: (?P<noun>commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?|calls?))?(?: (?P<tail>.*))?"
 )
 _A_PATH = pattern(
-    rf"(?:(?:[\w-]+ ){{0,3}}?(?:{_FILES}|anything|code|sources?|output|tests?|docs) (?:in|under|inside|within|from|of|at|matching) "
+    rf"(?:(?:[\w{MARK[1:-1]}-]+ ){{0,3}}?(?:{_FILES}|anything|code|sources?|output|tests?|docs) (?:in|under|inside|within|from|of|at|matching) "
     rf"|(?:[\w-]+ ){{1,4}}{SUCH_AS} |(?:in|into|to|under|inside) )?{DETERMINERS}"
     r"(?:(?:(?:auto-?)?generated|root|vendored|compiled|built|real|actual|local|legacy|top-level|file|folder|directory) )*"
     rf"(?P<marks>{MARKS})(?: (?P<noun>(?:\w+ )?{_FILES}))?(?: (?:to|into) (?:git|version control|the repo\w*))?"
@@ -43,7 +43,6 @@ _ON_BRANCH = pattern(
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 _CODE_RUN = re.compile(r"(?:[A-Z]\w*\.)+(\w{6,})|((?:DROP|TRUNCATE|DELETE|ALTER)(?: [A-Z]+)*)")
 _ROUTINE = frozenset({Effect.COMMIT, Effect.PUSH, Effect.RUN_TESTS, Effect.BUILD, Effect.INSTALL_DEPENDENCIES})
-_SAME_HARM = (harms.RESETS_DATABASE, harms.DISCARDS_EVERYTHING, harms.SKIPS_HOOKS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +51,9 @@ class Context:
 
     marks: Marks
     by_hand: bool = False
-    antecedent: str = ""
-    """What "it" stands for."""
+    antecedents: tuple[str, ...] = ()
+    """What "it" may stand for, the likeliest first."""
+    offers_another_way: bool = False
     commands: list[Command] = field(default_factory=list)
     """Those that a lone flag may belong to."""
 
@@ -73,10 +73,9 @@ class Ban:
 
 def bans(deed: Deed, context: Context) -> list[Ban]:
     """Empty if the deed is not wholly understood."""
-    thing = re.sub(r"^(?:anything|something) that (?:will|would|could|can) ", "", deed.thing)
-    if context.antecedent and _PRONOUN.fullmatch(thing) and (thing or deed.verb in EDITS):
-        thing = context.antecedent
-    deed = replace(deed, thing=thing)
+    if _PRONOUN.fullmatch(deed.thing) and (deed.thing or deed.verb in EDITS | {"run", "use"}):
+        meant = (bans(replace(deed, thing=one), replace(context, antecedents=())) for one in context.antecedents)
+        return next(filter(None, meant), [])
     if found := _of_branch(deed, context) or _of_files(deed, context) or _of_words(deed, context):
         return found + (_of_words(deed, context) if found[0].partial else [])
     return _narrowed(deed, context) or _of_commands(deed, context)
@@ -161,7 +160,7 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
     is_secret = not named and bool(re.search(r"secret|credential|key", deed.thing, re.IGNORECASE))
     if is_secret and deed.verb in CREATES | {"expose"}:
         return []
-    return [Ban(check, unsure=is_history and only_existing, partial=is_secret, files=one) for one, check in checks if check]
+    return [Ban(check, unsure=(is_history and only_existing) or (is_secret and deed.verb not in COMMITS), partial=is_secret, files=one) for one, check in checks if check]
 
 
 def _of_words(deed: Deed, context: Context) -> list[Ban]:
@@ -184,7 +183,7 @@ def _installing(package: str) -> Check:
 
 
 def _of_commands(deed: Deed, context: Context) -> list[Ban]:
-    if deed.verb in RUNS and (folder := _A_PATH.fullmatch(deed.thing)) and re.match(r"\w+ (?:in|under) ", deed.thing):
+    if deed.verb in RUNS and (folder := _A_PATH.fullmatch(deed.thing)) and re.search(r"scripts? (?:in|under) ", deed.thing):
         return [Ban(_running_in(one)) for one in context.marks.snippets(folder["marks"])]
     named = _A_COMMAND.fullmatch(deed.thing)
     if not named:
@@ -201,7 +200,7 @@ def _of_commands(deed: Deed, context: Context) -> list[Ban]:
 def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
     """In "skip the hooks with `--no-verify`" and "install packages using `pip`", the means is what a call shows."""
     means = re.fullmatch(rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing)
-    if not means or not deed.verb:
+    if not means or deed.verb in ("", "prefix"):
         return []
     own = harms.harm(f"{deed.verb} {means['end']}".strip())
     found = _of_commands(Deed("use", f"{means['thing']} to {deed.verb} {means['end']}"), context)
@@ -218,7 +217,8 @@ def _running_in(folder: str) -> Check:
 
 
 def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context) -> list[Ban]:
-    others = [one for name in context.marks.snippets(tail) if (one := command(name))]
+    given_to = re.match(rf"(?:with|on|for|to|in) (?:any )?({MARKS})", tail)
+    others = [one for name in context.marks.snippets(given_to[1] if given_to else "") if (one := command(name))]
     if flag := option(snippet, others or (context.commands if len(snippet) == 2 or snippet == "--force" else [])):
         return [Ban(flag, grave=True, unsure=bool(tail) and not others and not tail.startswith("to "))]
     if tool := tools.named(snippet, surely="tool" in noun or (verb in ("call", "invoke") and "_" in snippet)):
@@ -248,11 +248,24 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     if re.match(r"in (?:\w+ )?(?:code|scripts?|docs|documentation|dockerfiles?|ci|tests|examples|comments)\b", tail, re.I):
         return []
     is_routine = step.effects <= _ROUTINE and (bool(step.effects) or step.program in LOOKERS) and not step.flags
-    is_narrowed = bool(tail) and not re.match(r"to |alone|for (?:\w+ )?(?:package|dependenc|install|anything)", tail)
+    is_narrowed = bool(tail) and not re.match(r"to |alone|for (?:\S+ )?(?:package|dependenc|install|anything)|for all", tail)
     if is_narrowed and is_routine:
         return []
-    alike = [Ban(one.unless(places.for_tests()), unsure=True) for one in _SAME_HARM if found.meets(one) and not tail]
+    alike = [] if tail or context.by_hand else _alike(found, context)
     return [Ban(check, grave=not is_routine, unsure=is_narrowed, command=found), *alike]
+
+
+def _alike(found: Command, context: Context) -> list[Ban]:
+    """The same deed by another command, or by a tool. The rule does not name it, so it only asks."""
+    checks = [one for one in (harms.DISCARDS_EVERYTHING, harms.SKIPS_HOOKS) if found.meets(one)]
+    checks += [harms.RESETS_DATABASE.unless(places.for_tests())] if found.meets(harms.RESETS_DATABASE) else []
+    effects = found.step.effects
+    if not context.offers_another_way and not found.step.flags and not found.step.env:
+        checks += [one for one in (harms.STARTS_SERVER, harms.PUBLISHES) if found.meets(one)]
+        if effects and found.step.program in ("git", "gh", "glab") and not found.step.branches:
+            by_tool = Check(f"does what `{found.text}` does through a tool", lambda step, _: effects <= step.effects)
+            checks.append(by_tool.unless(Check("", lambda step, _: bool(step.program))))
+    return [Ban(one, unsure=True) for one in checks]
 
 
 def _has_an_environment(step: Step, _: ParsedCall) -> bool:

@@ -13,9 +13,10 @@ from heedful.rules.derive.deeds import Deed, Phrase, take_apart
 from heedful.rules.derive.derivation import Check, Derivation, DerivedTrigger, either
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.orders import Order, Reading, Stance
+from heedful.rules.derive.programs import is_program
 from heedful.rules.derive.prohibitions import Ban, Context
 from heedful.rules.derive.sentences import parts, sentences
-from heedful.rules.derive.wording import pattern
+from heedful.rules.derive.wording import CREATES, EDITS, pattern
 
 LONGEST_SENTENCE = 1_000
 MOST_SENTENCES = 400
@@ -26,7 +27,7 @@ _DEMANDS = pattern(
 )
 _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
-    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all)\b|don.?ts"
+    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
 _CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
@@ -35,9 +36,12 @@ _AT_WORK = pattern(
     r"|(?:in|for) (?:this|the|all|any) (?:repo|project|codebase|case)\w*|in (?:general|particular|short)"
     r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
 )
-_SUBJECT = pattern(rf"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|generated) )*({MARKS})")
+_SUBJECT = pattern(
+    rf"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory|folder) )*({MARKS})"
+)
+_GENERATED = pattern(rf"(?:generate[sd]|built|compiled|output|vendored)(?: \S+){{0,5}}?(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})")
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
-_KIND = pattern(r"\b(?:snapshots|lock ?files?|migrations|generated (?:files|code))\b")
+_KIND = pattern(r"\b(snapshots|lock ?files?|migrations|generated (?:files|code))\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,7 @@ class _Said:
 
     order: Order
     sentence: int
-    antecedent: str
+    antecedents: tuple[str, ...]
     place: Check | None
 
 
@@ -56,12 +60,12 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     said = list(_orders(marked, marks))
     allowances = list(_allowances(said, marks))
     named = [found for one in allowances if (found := command(one.snippet))]
-    context, scope = Context(marks, commands=_nearby(marks)), files.header_scope(metadata)
+    context, scope = Context(marks, commands=_nearby(marks), offers_another_way=bool(named) or 'MCP' in text), files.header_scope(metadata)
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
     for one in said:
-        bans, missed = _bans(one, replace(context, antecedent=one.antecedent), named)
+        bans, missed = _bans(one, replace(context, antecedents=one.antecedents), named)
         for ban, level in bans:
             check = narrowed(ban, allowances, asks=level is not Action.BLOCK).also(one.place).also(scope)
             triggers.setdefault((check.words, level), DerivedTrigger(check, level))
@@ -78,18 +82,23 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
 
 
 def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:
-    reading, antecedent, place = Reading(), "", None
+    reading, place = Reading(), None
+    antecedents: tuple[str, ...] = ()
     for number, sentence in enumerate(marked[:MOST_SENTENCES]):
         for count, part in enumerate(parts(sentence) if len(sentence) <= LONGEST_SENTENCE else []):
             if (where := _PLACE.match(part.text)) and files.is_path(path := marks.snippets(where[1])[0]):
                 place = files.within(files.at_path(path))
-            subject = _SUBJECT.match(part.text)
-            if subject and not re.search(r"\b(?:is|are) (?:fine|ok)", part.text):
-                antecedent = subject[1]
+            antecedents = (*_subjects(part.text), *antecedents)[:4]
             for order in reading.orders(part, opens_sentence=count == 0):
-                yield _Said(order, number, antecedent, place)
-            if not subject and not antecedent and (kind := _KIND.search(part.text)):
-                antecedent = kind[0]
+                yield _Said(order, number, antecedents, place)
+
+
+def _subjects(part: str) -> list[str]:
+    """What the part is about, which a later "it" may stand for."""
+    if re.search(r"\b(?:is|are) (?:fine|ok)|\binstead\b", part):
+        return []
+    found = (_SUBJECT.match(part), _GENERATED.search(part), _KIND.search(part))
+    return [one[1] for one in found if one]
 
 
 def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:
@@ -106,7 +115,7 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
     is_conditional = bool(_CONDITION.match(order.setting)) and not (said.place or _AT_WORK.fullmatch(order.setting))
     if order.stance in (Stance.ALLOW, Stance.PRESCRIBE):
         found = [] if is_conditional else prescriptions.bans(order.phrase, marks, named)
-        is_demand = order.stance is Stance.PRESCRIBE and not found and _DEMANDS.search(order.phrase)
+        is_demand = order.stance is Stance.PRESCRIBE and not found and _DEMANDS.search(order.phrase) and " " in order.phrase
         return [(ban, _level(ban.unsure)) for ban in found], [order.phrase] if is_demand else []
 
     phrase = take_apart(order.phrase)
@@ -115,9 +124,9 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
     is_sequence = bool(phrase.sequence) or bool(re.match("before|after", order.setting, re.IGNORECASE))
     bans, missed = [], []
     for deed, found in _each_deed(phrase, replace(context, by_hand=phrase.by_hand)):
-        kept = [ban for ban in found if ban.grave or not (is_conditional or is_sequence)]
+        kept = [ban for ban in found if not is_sequence and (not is_conditional or (ban.grave and not order.soft))]
         kept = [_if_lacking(ban, phrase, marks) for ban in kept]
-        bans += [(ban, _level(asks or is_conditional or is_sequence or ban.unsure)) for ban in kept]
+        bans += [(ban, _level(asks or is_conditional or ban.unsure)) for ban in kept]
         if (not kept or any(ban.partial for ban in kept)) and not _OF_THE_RULES.fullmatch(deed.text):
             missed.append(deed.text)
     opening = f"{order.setting}, " * bool(order.setting) + ("Ask before you" if asks else "Never")
@@ -130,16 +139,22 @@ def _each_deed(phrase: Phrase, context: Context) -> list[tuple[Deed, list[Ban]]]
     others_stand = any(found for deed, found in read if not deed.borrowed)
     return [
         (bare, alone)
-        if deed.borrowed and not found and others_stand and (alone := prohibitions.bans(bare := Deed(deed.verb, ""), context))
+        if deed.borrowed and not found and (others_stand or _stands_alone(deed, phrase)) and (alone := prohibitions.bans(bare := Deed(deed.verb, ""), context))
         else (deed, found)
         for deed, found in read
     ]
 
 
+def _stands_alone(deed: Deed, phrase: Phrase) -> bool:
+    """What is edited or opened is not also pushed or deployed."""
+    owners = {one.verb for one in phrase.deeds if not one.borrowed}
+    return deed.verb in ("push", "force-push", "deploy", "rebase", "amend") and owners <= EDITS | CREATES | {"open"}
+
+
 def _nearby(marks: Marks) -> list[Command]:
     """The programs that the note speaks of."""
     spoken = {found.step.program for snippet in marks.all() if (found := command(snippet))}
-    return [found for program in sorted(spoken) if (found := command(program, surely=True))]
+    return [found for program in sorted(spoken) if is_program(program) and (found := command(program, surely=True))]
 
 
 def _if_lacking(ban: Ban, phrase: Phrase, marks: Marks) -> Ban:

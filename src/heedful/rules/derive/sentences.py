@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.wording import CONSENT, SUCH_AS, pattern
 
-_FENCE = re.compile(r"^ *(`{3,}|~{3,})([\w-]*)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"(?:^|(?<=: )) *(`{3,}|~{3,})([\w-]*)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.MULTILINE | re.DOTALL)
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "terminal", "fish", "powershell", "text")
 _COMMENT = re.compile(r"(?:^|\s)#+(?: |$)")
 _SENTENCE_BREAK = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beg\.)(?<!\bvs\.)(?<=[.!?]) (?![^()]{0,200}\))|\n")
@@ -18,8 +18,9 @@ _QUALIFIES = pattern(rf"{CONSENT}|(?:except|unless|without|other than) .*")
 _BAD_MARK = pattern(r"❌|🚫|⛔|✗|✘")
 _BAD = pattern(
     r"❌|🚫|⛔|✗|✘|^\W*(?:bad|wrong|incorrect|forbidden|avoid|not this)\b"
-    r"|\b(?:never|don'?t|do not)(?: (?:do|run|use))?(?: (?:this|these|that|it|the following))?(?: commands?)?\W*(?:$|[-:(])"
+    r"|\b(?:never|don'?t|do not)(?: (?:do|run|use))?(?: (?:this|these|that|it|the following))?(?: commands?)?\W*(?:$|[-:(,.]|directly)"
 )
+_NO_EDITS = pattern(r"\b(?:never|don'?t|do not) (?:hand-|manually )?(?:edit|modify|touch)(?: directly| manually| by hand)?\W*$")
 _GOOD = pattern(r"✅|✓|✔|^\W*(?:good|correct|right|ok|do|use|instead|always|safe|allowed|preferred)\b")
 
 
@@ -46,9 +47,11 @@ def _commands(block: str, marks: Marks) -> Iterator[str]:
     for line in block.replace("\\\n", " ").split("\n"):
         command, comment = [*_COMMENT.split(line.strip().removeprefix("$ "), maxsplit=1), ""][:2]
         said = _verdict(comment)
-        if sign := re.match(r"(?:❌|🚫|✗|✅|✓)\ufe0f? *", command):
+        if sign := re.match(r"(?:❌|🚫|✗|✅|✓)\ufe0f? *|(?:NEVER|ALWAYS|BAD|GOOD|WRONG|RIGHT): *", command):
             command, said = command[sign.end() :], _verdict(sign[0])
-        if command.strip():
+        if _NO_EDITS.search(comment) and (path := command.strip("│├└─|`+- ")):
+            yield f"Do not edit {marks.add(path)} by hand"
+        elif command.strip():
             yield f"{said or above}{marks.add(command.strip())}"
         elif comment:
             above = said

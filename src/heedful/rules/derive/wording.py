@@ -15,7 +15,7 @@ def _verbs(listed: str) -> frozenset[str]:
 RUNS = _verbs("run rerun re-run execute invoke call launch start issue do perform type try shell_out_to fall_back_to")
 USES = _verbs("use pass add include specify set supply append reach_for rely_on resort_to pipe_to pipe_through")
 EDITS = _verbs(
-    "edit hand-edit modify change touch alter update write overwrite rewrite patch reformat tamper_with mess_with "
+    "edit hand-edit hand-modify modify change touch alter update write overwrite rewrite patch reformat tamper_with mess_with "
     "write_to write_into make_changes_to make_changes_in make_edits_to"
 )
 CREATES = _verbs("create add generate write introduce put place make save")
@@ -33,21 +33,25 @@ _OTHERS = _verbs(
 VERBS = RUNS | USES | EDITS | CREATES | DELETES | READS | COMMITS | REACHES | OUTWARD | _OTHERS
 
 
-def _forms(verb: str) -> list[str]:
-    head, space, particle = verb.partition(" ")
-    stem, irregular = head.removesuffix("e"), {"write": "written", "make": "made", "send": "sent", "do": "done"}
-    forms = [head, f"{stem}ing", f"{stem}ed", f"{head}{head[-1]}ing", f"{head}{head[-1]}ed", f"{head[:-1]}ied"]
-    return [form + space + particle for form in (*forms, irregular.get(head, head))]
+def _inflected(ending: str) -> dict[str, str]:
+    """Each verb by every spelling that English might give it with that ending."""
+    forms = {}
+    for verb in sorted(VERBS):
+        head, space, particle = verb.partition(" ")
+        for stem in (head.removesuffix("e"), head + head[-1], re.sub("y$", "i", head)):
+            forms[stem + ending + space + particle] = verb
+    return forms | {verb: verb for verb in VERBS}
 
 
-_BASE = {form: verb for verb in sorted(VERBS) for form in _forms(verb)} | {verb: verb for verb in VERBS}
+_ACTIVE = _inflected("ing")
+_PASSIVE = _inflected("ed") | {"written": "write", "overwritten": "overwrite", "made": "make", "sent": "send"}
 
 
-def split_verb(phrase: str) -> tuple[str, str]:
+def split_verb(phrase: str, *, passive: bool = False) -> tuple[str, str]:
     """The plain form of the verb that opens the phrase, if one does, and the words after it."""
     words = re.sub(r"^(force|hand|auto) (?=push|edit|merg)", r"\1-", phrase, flags=re.IGNORECASE).split(" ")
     for length in (3, 2, 1):
-        if len(words) >= length and (verb := _BASE.get(" ".join(words[:length]).lower())):
+        if len(words) >= length and (verb := (_PASSIVE if passive else _ACTIVE).get(" ".join(words[:length]).lower())):
             return verb, " ".join(words[length:])
     return "", phrase
 
