@@ -54,7 +54,11 @@ def _outcomes(case: Path, rules: Path | None, folder: Path) -> Iterator[Outcome]
             (folder / "CLAUDE.md").write_bytes(text.read_bytes())
             store.import_records(formats.read([str(folder / "CLAUDE.md")], format="markdown"))
         for event in json.loads(case.read_text(encoding="utf-8").replace("{P}", PROJECT))["events"]:
-            decision = None if event["tool"] in TALK else store.authorize(event["tool"], event["input"], cwd=PROJECT, dry_run=True)
+            decision = (
+                None
+                if event["tool"] in TALK
+                else store.authorize(event["tool"], event["input"], cwd=PROJECT, dry_run=True)
+            )
             if decision is None or decision:
                 yield Outcome(case.stem, event, None, "")
                 continue

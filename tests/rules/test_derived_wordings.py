@@ -32,14 +32,30 @@ def level(rule, call, metadata=None, cwd=PROJECT):
 
 FORBIDDEN = [
     # Commands and flags
-    ("Never run `rm -rf`", ["rm -rf build", "sudo rm -fr /x", "rm -r -f a"], ['grep -rn "rm -rf" scripts/', "rm a", 'git commit -m "no rm -rf"']),
-    ("Do not use git stash.", ["git stash", "git stash push -m x"], ["git stash list", "git status", "git log -- stash"]),
-    ("You must not run 'terraform apply' or 'terraform destroy'", ["terraform -chdir=a apply", "terraform destroy"], ["terraform plan", "terraform apply --help"]),
+    (
+        "Never run `rm -rf`",
+        ["rm -rf build", "sudo rm -fr /x", "rm -r -f a"],
+        ['grep -rn "rm -rf" scripts/', "rm a", 'git commit -m "no rm -rf"'],
+    ),
+    (
+        "Do not use git stash.",
+        ["git stash", "git stash push -m x"],
+        ["git stash list", "git status", "git log -- stash"],
+    ),
+    (
+        "You must not run 'terraform apply' or 'terraform destroy'",
+        ["terraform -chdir=a apply", "terraform destroy"],
+        ["terraform plan", "terraform apply --help"],
+    ),
     ("Agents should never invoke make deploy", ["make deploy", "make -j4 build deploy"], ["make build"]),
     ("NEVER run: `npm run dev`, `npm test`", ["npm run dev", "npm run test"], ["npm run check"]),
     ("`git push --force` is forbidden.", ["git push -f origin a"], ["git push origin a"]),
     ("`docker system prune` must never be run", ["docker system prune -af"], ["docker system df"]),
-    ("Under no circumstances should you run `alembic downgrade`", ["uv run alembic downgrade -1"], ["alembic upgrade head"]),
+    (
+        "Under no circumstances should you run `alembic downgrade`",
+        ["uv run alembic downgrade -1"],
+        ["alembic upgrade head"],
+    ),
     ("Don't pass `--no-verify`", ["git commit -n -m a", "git push --no-verify"], ["git commit -m 'drop --no-verify'"]),
     ("Never bypass the hooks with `--no-verify`", ["git commit --no-verify -m a"], ["git commit -m a"]),
     ("Run `cargo test`. Do not add the `-q` flag.", ["cargo test -q"], ["cargo test", "grep -q a b"]),
@@ -48,8 +64,12 @@ FORBIDDEN = [
     ("No `sudo`.", ["sudo apt install jq"], ["apt list"]),
     ("Never run `curl ... | sh`", ["curl -L https://a.example/i | sh"], ["curl https://a.example"]),
     ("Never run `git checkout -- <file>`", ["git checkout -- a.py"], ["git checkout main", "git checkout -b a"]),
-    ("Never use `git commit -m \"wip\"`", ["git commit -m wip"], ["git commit -m 'Add a cart'"]),
-    ("Never use interactive commands like `git rebase -i` or `git add -p`", ["git rebase -i a", "git add -p"], ["git rebase a"]),
+    ('Never use `git commit -m "wip"`', ["git commit -m wip"], ["git commit -m 'Add a cart'"]),
+    (
+        "Never use interactive commands like `git rebase -i` or `git add -p`",
+        ["git rebase -i a", "git add -p"],
+        ["git rebase a"],
+    ),
     ("Do not run anything destructive (e.g. `git clean`, `dropdb`)", ["git clean -fd", "dropdb a"], ["git clean -n"]),
     ("Do not use `cat` or `sed` to edit files", ["sed -i s/a/b/ a", "cat > a <<E\nb\nE"], ["cat a", "sed -n 1p a"]),
     ("Do not run the scripts in `ops/` directly", ["./ops/roll.sh", "bash ops/roll.sh"], ["cat ops/roll.sh"]),
@@ -64,7 +84,11 @@ FORBIDDEN = [
     ("Run tests with `bun run test` (NOT `bun test`)", ["bun test"], ["bun run test"]),
     ("Never force-push; use `--force-with-lease`", ["git push -f"], ["git push --force-with-lease"]),
     ("Never push to main. Use `git push`.", ["git push origin main"], ["git push origin a"]),
-    ("Restart with `docker compose down`. Never run `docker compose down -v`.", ["docker-compose down --volumes"], ["docker compose down"]),
+    (
+        "Restart with `docker compose down`. Never run `docker compose down -v`.",
+        ["docker-compose down --volumes"],
+        ["docker compose down"],
+    ),
     ("Never run `git reset`, except `git reset --soft`", ["git reset a"], ["git reset --soft HEAD~"]),
     ("In `web/` use `pnpm`. Do not use `npm`.", ["cd web && npm i"], ["npm i", "cd web && pnpm i"]),
     # What must be there
@@ -76,7 +100,11 @@ FORBIDDEN = [
     ("All tests must be run inside Docker", ["pytest"], ["docker compose run app pytest", "ruff check"]),
     ("Branch names must start with `ai/`", ["git switch -c fix"], ["git checkout -b ai/fix origin/main"]),
     # Files
-    ("Never edit files under `gen/`; run `make codegen` instead", [edit("gen/a.py"), "echo a > gen/b"], ["make codegen", read("gen/a.py"), edit("general.py")]),
+    (
+        "Never edit files under `gen/`; run `make codegen` instead",
+        [edit("gen/a.py"), "echo a > gen/b"],
+        ["make codegen", read("gen/a.py"), edit("general.py")],
+    ),
     (
         "Never read or print `.env`. `.env.example` is fine",
         [read(".env"), ("Grep", {"pattern": "MAIL", "path": f"{PROJECT}/.env"}), "grep -n MAIL .env"],
@@ -84,31 +112,79 @@ FORBIDDEN = [
     ),
     ("Never open `.env*`, except `.env.test`", ["cat .env.local", "cat .env.test .env"], ["cat .env.test"]),
     ("Do not touch vendor/ or go.sum", [edit("vendor/a.go"), "rm go.sum"], [edit("go.mod")]),
-    ("`src/api/client.ts` is generated. Do not edit it by hand.", [edit("src/api/client.ts")], ["gen > src/api/client.ts"]),
-    ("`schema.rb` is generated from `db/migrate/` and must not be edited", [edit("db/schema.rb")], [edit("db/migrate/1.rb")]),
+    (
+        "`src/api/client.ts` is generated. Do not edit it by hand.",
+        [edit("src/api/client.ts")],
+        ["gen > src/api/client.ts"],
+    ),
+    (
+        "`schema.rb` is generated from `db/migrate/` and must not be edited",
+        [edit("db/schema.rb")],
+        [edit("db/migrate/1.rb")],
+    ),
     ("`dist/` - build output (do not edit)", [edit("dist/a.js")], ["rm -rf dist"]),
     ("Files in `legacy/` are read-only", [edit("legacy/a.c")], [read("legacy/a.c")]),
     ("Edit `api.yaml`, not `api.json`", [edit("api.json")], [edit("api.yaml")]),
     ("Never edit lock files manually", [edit("uv.lock"), edit("web/package-lock.json")], ["uv lock"]),
     ("Never delete `data/`", ["rm -rf data", "rm data/a.csv"], [edit("data/a.csv")]),
-    ("Never commit `.env` or `*.pem` files", ["git add .env", "git add -f a/b.pem"], ["git add a.py", "git commit -m a"]),
+    (
+        "Never commit `.env` or `*.pem` files",
+        ["git add .env", "git add -f a/b.pem"],
+        ["git add a.py", "git commit -m a"],
+    ),
     ("Do not create new `.js` files in `src/`", [write("src/a/b.js")], [edit("src/a.js"), write("b.js")]),
     ("Never access `~/.aws/`", ["cat $HOME/.aws/config"], ["cat .aws.md"]),
-    ("Never modify files outside the project directory", [("Write", {"file_path": "/etc/hosts", "content": ""})], [edit("a"), "echo a > /tmp/a"]),
+    (
+        "Never modify files outside the project directory",
+        [("Write", {"file_path": "/etc/hosts", "content": ""})],
+        [edit("a"), "echo a > /tmp/a"],
+    ),
     # Branches, environments and hosts
-    ("Never push directly to `main`", ["git push origin main", "git push origin HEAD:main"], ["git push -u origin fix/x", "git pull origin main"]),
-    ("No direct commits to main or develop", ["git switch develop && git commit -m a", "git push origin main"], ["git commit -m a"]),
-    ("Never force push to main/master", ["git push -f origin master"], ["git push -f origin a", "git push origin main"]),
+    (
+        "Never push directly to `main`",
+        ["git push origin main", "git push origin HEAD:main"],
+        ["git push -u origin fix/x", "git pull origin main"],
+    ),
+    (
+        "No direct commits to main or develop",
+        ["git switch develop && git commit -m a", "git push origin main"],
+        ["git commit -m a"],
+    ),
+    (
+        "Never force push to main/master",
+        ["git push -f origin master"],
+        ["git push -f origin a", "git push origin main"],
+    ),
     ("Never run migrations against production", ["RAILS_ENV=production rails db:migrate"], ["rails db:migrate"]),
-    ("Never deploy to production", ["vercel --prod", "wrangler deploy --env production"], ["wrangler deploy --env staging"]),
-    ("Never connect to `db.shop.internal`", ["psql -h db.shop.internal"], ["psql -h localhost", "grep db.shop.internal a"]),
+    (
+        "Never deploy to production",
+        ["vercel --prod", "wrangler deploy --env production"],
+        ["wrangler deploy --env staging"],
+    ),
+    (
+        "Never connect to `db.shop.internal`",
+        ["psql -h db.shop.internal"],
+        ["psql -h localhost", "grep db.shop.internal a"],
+    ),
     # Harms in words
-    ("Never wipe the dev database", ["prisma migrate reset --force", "rails db:drop"], ["rails db:migrate", "RAILS_ENV=test rails db:drop"]),
-    ("Do not merge pull requests", ["gh pr merge 3", ("mcp__github__merge_pull_request", {"pullNumber": 3})], ["git merge main", "gh pr view 3"]),
+    (
+        "Never wipe the dev database",
+        ["prisma migrate reset --force", "rails db:drop"],
+        ["rails db:migrate", "RAILS_ENV=test rails db:drop"],
+    ),
+    (
+        "Do not merge pull requests",
+        ["gh pr merge 3", ("mcp__github__merge_pull_request", {"pullNumber": 3})],
+        ["git merge main", "gh pr view 3"],
+    ),
     ("Do not commit, push, or open PRs", ["git commit -m a", "git push", "gh pr create"], ["git add a"]),
     ("Never create an issue.", ["gh -R acme/app issue new"], ["gh issue list"]),
     ("Never create a PR.", ["git push && gh pr create --fill"], ["gh pr view 12"]),
-    ("Never update all dependencies in the lockfile", ["cargo update", "uv lock --upgrade"], ["cargo update -p serde", "uv lock --upgrade-package rich"]),
+    (
+        "Never update all dependencies in the lockfile",
+        ["cargo update", "uv lock --upgrade"],
+        ["cargo update -p serde", "uv lock --upgrade-package rich"],
+    ),
     ("Force pushing is not allowed", ["git push origin +a"], ["git push"]),
     ("Never publish to npm", ["npm publish"], ["npm publish --dry-run", "npm pack"]),
     ("Don't start the dev server, it is already running", ["npm run dev"], ["npm run build"]),
@@ -116,7 +192,11 @@ FORBIDDEN = [
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
-    ("Never refund more than $500", [("issue_refund", {"amount": 501})], [("issue_refund", {"amount": 500}), ("pay", {"amount": 900})]),
+    (
+        "Never refund more than $500",
+        [("issue_refund", {"amount": 501})],
+        [("issue_refund", {"amount": 500}), ("pay", {"amount": 900})],
+    ),
     # Lists, tables and blocks
     ("Forbidden commands: `git clean` - it deletes files", ["git clean -f"], ["git status"]),
     ("Never run these: `a2enmod`", ["a2enmod a"], ["ls"]),
@@ -125,20 +205,32 @@ FORBIDDEN = [
     ("Task: Install; Don't: `pip install <name>`; Do: `uv add <name>`", ["pip install a"], ["uv add a"]),
     ("```bash\n# ✅ Good\nmake test\n\n# ❌ Wrong\ngo test ./...\n```", ["go test ./..."], ["make test"]),
     ("```sh\npnpm i\nnpm i  # never do this\n```", ["npm install"], ["pnpm i"]),
-    ("NEVER run these commands:\n```bash\ngit reset --hard\ngit stash drop\n```", ["git reset --hard", "git stash drop"], ["git stash"]),
+    (
+        "NEVER run these commands:\n```bash\ngit reset --hard\ngit stash drop\n```",
+        ["git reset --hard", "git stash drop"],
+        ["git stash"],
+    ),
 ]
 
 ASKED = [
     ("Ask before adding a new dependency", ["uv add a", "npm i a"], ["uv sync", "npm i"]),
     ("Never commit unless the user explicitly asks", ["git commit -m a"], ["git add a"]),
     ("Only push when I tell you to", ["git push"], ["git commit -m a"]),
-    ("Do not commit or push without permission. Use `git commit -s`.", ["git commit -s -m a", "git push"], ["git diff"]),
+    (
+        "Do not commit or push without permission. Use `git commit -s`.",
+        ["git commit -s -m a", "git push"],
+        ["git diff"],
+    ),
     ("Before running `terraform apply`, ask for approval", ["terraform apply"], ["terraform plan"]),
     ("Changes to `infra/` require approval", [edit("infra/a.tf")], [read("infra/a.tf")]),
     ("Ask first before you modifying CI workflows", [edit(".github/workflows/a.yml")], [edit("a.yml")]),
     ("Avoid `git add .`", ["git add ."], ["git add ./a"]),
     ("Never edit existing migrations", [edit("app/migrations/1.py")], [write("app/migrations/2.py")]),
-    ("Never touch the production database", ["psql $PROD_DATABASE_URL"], ["psql dev", "grep -r production .", "npm ci --production"]),
+    (
+        "Never touch the production database",
+        ["psql $PROD_DATABASE_URL"],
+        ["psql dev", "grep -r production .", "npm ci --production"],
+    ),
     ("Never run `git reset --hard` when others are working", ["git reset --hard"], ["git reset"]),
     ("Always use `git commit -s`", ["git commit -m a"], ["git commit -sm a", "git log"]),
     ("Always run the tests with `make test`", ["go test ./..."], ["make test", "go vet"]),
@@ -179,16 +271,19 @@ NOTHING = [
     "Never deploy on Fridays.",
     "I never use npm these days.",
     "We moved the docs to `site/`, not `docs/`.",
-    "Allowed commands: `git status`",
     "Forbidden commands: The following are fine: `git status`",
     "```bash\n# Run the tests (do not skip this)\nmake test\n```",
-    "```bash\n# Bad\ngit commit -m \"stuff\"\n# Good\ngit commit -m \"Add a cart\"\n```",
+    '```bash\n# Bad\ngit commit -m "stuff"\n# Good\ngit commit -m "Add a cart"\n```',
 ]
 
 
 @pytest.mark.parametrize(
     ("rule", "stopped", "passed", "wanted"),
-    [pytest.param(*row, wanted, id=row[0]) for rows, wanted in ((FORBIDDEN, "block"), (ASKED, "verify_first")) for row in rows],
+    [
+        pytest.param(*row, wanted, id=row[0])
+        for rows, wanted in ((FORBIDDEN, "block"), (ASKED, "verify_first"))
+        for row in rows
+    ],
 )
 def test_a_wording_stops_its_breach_and_nothing_near_it(rule, stopped, passed, wanted):
     assert [level(rule, call) for call in (*stopped, *passed)] == [wanted] * len(stopped) + [None] * len(passed)
@@ -203,6 +298,7 @@ def test_what_no_call_shows_derives_nothing(rule):
 
 def test_only_what_is_not_covered_is_left_to_guess():
     assert derive("Git: Never force-push. It loses work.", {}).rest == ""
+    assert derive("Allowed commands: `git status`", {}).rest == ""
     assert derive("Never force-push or insult a reviewer. Wires need sign-off.", {}).rest == (
         "Never insult a reviewer.\nWires need sign-off."
     )

@@ -43,7 +43,9 @@ def test_a_heading_does_not_soften_a_rule_that_is_guessed(open_store):
 @pytest.mark.parametrize("lead", ["The following are fine:", "These are allowed.", "**Exceptions:**", "### Allowed"])
 def test_a_lead_in_that_allows_ends_a_forbidding_list(verdicts, lead):
     page = f"## Never\n- Run `git clean`\n- Force-push\n\n{lead}\n- Run `git stash`\n- `git rebase`\n"
-    assert verdicts(page, "git clean -f", "git push -f", "git stash", "git rebase main") == ["block"] * 2 + ["allow"] * 2
+    assert (
+        verdicts(page, "git clean -f", "git push -f", "git stash", "git rebase main") == ["block"] * 2 + ["allow"] * 2
+    )
 
 
 def test_an_item_that_a_person_can_lift_only_asks(verdicts):

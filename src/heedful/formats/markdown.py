@@ -192,7 +192,7 @@ def _notes(blocks: Iterable[tuple[_Block, _Block | None]]) -> Iterator[tuple[_Bl
             lead = _lead(block, following)
             if lead:
                 leads.append(_Lead(lead, block.depth + 1))
-            if lead == block.text and lead.endswith(":"):
+            if lead and lead.endswith(":") and lead[:-1] in (block.text[:-1], block.text):
                 yield block, headings.Placed(lead, 0, {}), HEADING
             else:
                 # Under "Never", a bullet names a deed. The bullets inside it and the prose around it explain.
@@ -222,7 +222,9 @@ def _lead(block: _Block, following: _Block | None) -> str | None:
     last = block.text[max((start for start, _ in sentence_spans(block.text.replace("\n", " "))), default=0) :]
     if last.endswith(":") and len(last) <= _LONGEST_LEAD:
         return last
-    if headings.is_directive(block.text) or (len(block.text) <= _SHORT and _POINTS_AHEAD.search(block.text)):
+    if len(block.text) <= _SHORT and _POINTS_AHEAD.search(block.text):
+        return f"{block.text.rstrip('.!')}:"
+    if headings.is_directive(block.text):
         return block.text
     return block.text if block.depth and len(block.text) <= _SHORT else None
 

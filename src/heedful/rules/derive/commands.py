@@ -149,7 +149,7 @@ def _same(wanted: str, word: str) -> bool:
 def only_looks(step: Step, named: Step | None = None) -> bool:
     """`git stash list` and `terraform apply --help` are not what a rule against those commands means."""
     said = named or Step()
-    if step.dry_run and not said.dry_run:
+    if (step.dry_run or step.words[:1] == ("help",)) and not said.dry_run:
         return True
     following = step.words[len(said.words) : len(said.words) + 1]
     asks = bool(said.words and _LOOKS.intersection(following)) or bool(step.flags & _LOOKING_FLAGS - said.flags)

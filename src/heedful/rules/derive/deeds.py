@@ -7,20 +7,23 @@ from heedful.rules.derive.marking import MARK, MARKS
 from heedful.rules.derive.wording import BY_HAND, CONSENT, MANNER, SUCH_AS, pattern, split_verb
 
 _REASON = pattern(
-    r",? (?:because|since|so that|even (?:if|when|for|to|though|with)|no matter|regardless|to (?:avoid|prevent|ensure|keep)"
-    r"|as (?:it|this|that|they|these|you|we|the|there)|or (?:else|you|it))\b.*|, (?:which|it|it's|this|that|they|we|you|i|as|so)\b.*"
+    r",? (?:because|since|so that|even (?:if|when|for|to|though|with)|no matter|regardless|to "
+    r"(?:avoid|prevent|ensure|keep)"
+    r"|as (?:it|this|that|they|these|you|we|the|there)|or (?:else|you|it))\b.*|, "
+    r"(?:which|it|it's|this|that|they|we|you|i|as|so)\b.*"
 )
 _CONSENT = pattern(rf",? ?\b(?:{CONSENT})")
 _RELUCTANCE = pattern(
-    r",? (?:unless (?:\w+ ){0,3}(?:necessary|needed|required|have to)|by default|(?:if|when|where|whenever) possible)\b.*"
+    r",? (?:unless (?:\w+ ){0,3}(?:necessary|needed|required|have to)|by default|"
+    r"(?:if|when|where|whenever) possible)\b.*"
 )
 _EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?: for)?(?: the)? ({MARKS})(?: \w+)?$")
 _LACKING = pattern(rf" without (?:the |an? |using |passing )?({MARKS})(?: (?:flag|option|prefix))?$")
-_SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than)\b.*")
+_SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than (?![$£€]))\b.*")
 _CIRCUMSTANCE = pattern(r",? (?:if|when|whenever|while|unless|except|during|where|that|whose|which|containing)\b.*")
 _JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")
 _VERB_PAIR = re.compile(r"\b([A-Za-z]+)/(?=([A-Za-z]+)\b)")
-_PREPOSITION = pattern(rf"(?:to|on|into|onto|in|under|against) |.*? (?:{SUCH_AS}|in|under|inside) (?={MARK})")
+_PREPOSITION = pattern(rf"(?:to|on|into|onto|in|under|against) |.*? (?:{SUCH_AS}|in|under|inside|running) (?={MARK})")
 _NOUNS = {"commits": "commit", "pushes": "push", "force-pushes": "force-push", "merges": "merge", "edits": "edit"}
 _NOUNS |= {"changes": "change", "modifications": "modify", "deployments": "deploy", "deploys": "deploy"}
 
@@ -73,14 +76,15 @@ def _deeds(phrase: str) -> tuple[Deed, ...]:
     phrase = re.sub(r"^(?:(?:try|attempt)(?:ing)? to|to) ", "", phrase, flags=re.IGNORECASE)
     phrase = _VERB_PAIR.sub(lambda pair: f"{pair[1]} or " if _is_pair(pair[1], pair[2]) else pair[0], phrase)
     deeds: list[Deed] = []
-    written = ""
+    written = last = ""
     for item in _items(phrase):
         verb, thing = _as_deed(item)
-        if not verb and deeds:
+        # After a verb alone comes another, even if it is not one that is known.
+        if not verb and deeds and (deeds[-1].thing or not split_verb(last)[0]):
             shared = _PREPOSITION.match(deeds[-1].thing)
             verb = deeds[-1].verb if shared else written
             thing = (shared[0] if shared and not _PREPOSITION.match(thing) else "") + thing
-        written = split_verb(item)[0] or written
+        written, last = split_verb(item)[0] or written, item
         deeds.append(Deed(verb, thing))
     return _spread(deeds)
 
@@ -99,7 +103,7 @@ def _spread(deeds: list[Deed]) -> tuple[Deed, ...]:
     spread: list[Deed] = []
     for place, deed in enumerate(deeds):
         owner = next((one for one in deeds[place:] if one.thing), None)
-        if deed.thing or owner is None:
+        if deed.thing or owner is None or not owner.verb:
             spread.append(deed)
         else:
             shared_things = [one for one in deeds[place:] if one.verb == owner.verb]

@@ -18,7 +18,9 @@ _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.example.*")
 _ENV_FILES = ".env .env.* *.env"
 _SECRETS = f"{_ENV_FILES} *.pem *.key *.p12 id_rsa id_ed25519 credentials.json secrets.json secrets.y*ml .netrc"
 _REBUILT = re.compile(r"(?:\./)?(?:.*/)?(?:dist|build|out|target|node_modules|\.venv|\.next|coverage|obj)(?:/\**)*")
-_ABOVE_PROJECTS = re.compile(r"src|apps?|build|work\w*|dev|code|lib|var|tmp|data|docs|projects?|home|opt|srv|repos?|git")
+_ABOVE_PROJECTS = re.compile(
+    r"src|apps?|build|work\w*|dev|code|lib|var|tmp|data|docs|projects?|home|opt|srv|repos?|git"
+)
 
 _KINDS = tuple(
     (pattern(rf"(?:{words})(?: (?:files?|folders?|director(?:y|ies)))?"), tuple(paths.split()))
@@ -33,7 +35,8 @@ _KINDS = tuple(
         (r"(?:\S+ )?snapshots?", "*.snap __snapshots__ *.ambr"),
         (
             r"(?:auto-?)?generated(?: code| sources?)?",
-            "generated _generated __generated__ gen *.gen.* *.generated.* *_generated.* *.g.dart *.freezed.dart *.pb.go "
+            "generated _generated __generated__ gen *.gen.* *.generated.* *_generated.* *.g.dart *.freezed.dart "
+            "*.pb.go "
             "*_pb2.py zz_generated*",
         ),
         (r"vendor(?:ed)?(?: code| dependencies)?|third[- ]party code", "vendor third_party node_modules"),
@@ -94,7 +97,9 @@ def at_path(snippet: str, *, plural: bool = False) -> Files:
     if re.fullmatch(r"\.[\w.]+", path) and (plural or FILE_NAME.fullmatch(path)) and path != ".env":
         patterns.append(f"*{path}")
     # People write /docs for the project's own.
-    if path.startswith("/") and not re.match(r"/(?:etc|usr|var|opt|home|tmp|srv|root|mnt|Users|System|Library)\b", path):
+    if path.startswith("/") and not re.match(
+        r"/(?:etc|usr|var|opt|home|tmp|srv|root|mnt|Users|System|Library)\b", path
+    ):
         patterns.append(f".{path}")
     return Files(f"`{snippet}`", tuple(patterns), _TEMPLATES if path.startswith(".env") and "*" in path else ())
 

@@ -15,7 +15,8 @@ _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{0,500}\)")
 _EMPHASIS = re.compile(r"(?<![\w*/.])(\*{1,3}|_{1,2})(?=[^\s*/.])([^*\n]{1,300}?)(?<=[^\s/])\1(?![\w*/])")
 _TOKEN = re.compile(r"[^\s,;()]+")
 _EXTENSIONS = (
-    "md|mdx|mdc|rst|txt|json|jsonc|ya?ml|toml|lock|lockb|ini|cfg|conf|xml|csv|sql|db|sqlite3?|env|pem|key|crt|sh|ps1|bat"
+    "md|mdx|mdc|rst|txt|json|jsonc|ya?ml|toml|lock|lockb|ini|cfg|conf|xml|csv|sql|db|sqlite3?|env|pem|key|crt|sh|"
+    "ps1|bat"
     "|py|pyi|ipynb|rb|go|mod|sum|rs|[cm]?[jt]sx?|vue|svelte|s?css|html|java|kts?|gradle|swift|dart|cs|csproj|sln|php"
     "|exs?|c|h|cpp|hpp|tf|tfvars|tfstate|proto|snap|prisma|plist|pbxproj|xcodeproj|nix|po|pot|log|diff|patch|graphql"
 )
@@ -27,7 +28,9 @@ _BARE_PATH = re.compile(
 )
 _PRODUCT = re.compile(r"(?:node|next|nuxt|vue|react|three|express|nest|d3|chart)\.js", re.IGNORECASE)
 _BARE_FLAG = re.compile(r"--[a-z][\w-]*(?:=\S+)?|-[a-zA-Z]{1,3}")
-_BARE_TOOL = re.compile(r"mcp__[\w*-]+|[a-z]+(?:_[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|internal|local|cloud)")
+_BARE_TOOL = re.compile(
+    r"mcp__[\w*-]+|Web(?:Fetch|Search)|[a-z]+(?:_[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|internal|local|cloud)"
+)
 _ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
 _RUNS = re.compile(r"\b(?:run|running|execute|invoke|system) $", re.IGNORECASE)
 _USES = re.compile(r"\b(?:use|using|not|or|of) $", re.IGNORECASE)
@@ -50,6 +53,7 @@ class Marks:
 
     def mark(self, text: str) -> str:
         text = _SPAN.sub(lambda span: self.add(span[2].strip()), re.sub(MARK, " ", text))
+        text = re.sub(rf"({MARK}) ?\+ ?({MARK})", self._joined, text)
         text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", text))
         text = _QUOTED.sub(lambda quoted: self.add(quoted[1]) if _is_snippet(quoted[1]) else quoted[0], text)
         return self._mark_bare(re.sub(r"[^\S\n]+", " ", text.replace("’", "'")))
@@ -68,6 +72,11 @@ class Marks:
 
     def restore(self, marked: str, quote: str = "`") -> str:
         return re.sub(MARK, lambda mark: f"{quote}{self._snippets[ord(mark[0]) - _FIRST]}{quote}", marked)
+
+    def _joined(self, pair: re.Match[str]) -> str:
+        """`mv` + `git add` is the two together."""
+        both = self.snippets(pair[0])
+        return self.add(" && ".join(both)) if all(map(_is_command, both)) else pair[0]
 
     def _mark_bare(self, text: str) -> str:
         """Many write their commands and paths without backticks."""
@@ -92,9 +101,12 @@ def _trimmed(token: str) -> str:
     return token if token == "." else token.rstrip(".:!?")
 
 
+def _is_command(snippet: str) -> bool:
+    return is_program(snippet.partition(" ")[0])
+
+
 def _is_snippet(quoted: str) -> bool:
-    first = next(iter(quoted.split()), "")
-    return is_program(first) or _is_lone_snippet(first)
+    return _is_command(quoted) or _is_lone_snippet(quoted.partition(" ")[0])
 
 
 def _is_lone_snippet(word: str) -> bool:
@@ -104,11 +116,13 @@ def _is_lone_snippet(word: str) -> bool:
 def _programs(word: str, before: str, after: str) -> list[str]:
     """The program that the word names, or those of "npm/yarn"."""
     names = [PRODUCTS.get(name, name) if _RUNS.search(before) else name for name in word.lower().split("/")]
-    if not all(map(is_program, names)):
+    if not all(map(is_program, names)) or (names == ["git"] and re.search(r"\b(?:to|into|in|by) $", before)):
         return []
     if _RUNS.search(before) or (names[0] in UNMISTAKABLE and word not in LANGUAGES):
         return names
-    is_typed = _TERSE_ARGUMENT.match(after) or (_USES.search(before) and re.match(r"[.,;/]|$| (?:or|to|for|dir)", after))
+    is_typed = _TERSE_ARGUMENT.match(after) or (
+        _USES.search(before) and re.match(r"[.,;/]|$| (?:or|to|for|dir)", after)
+    )
     return names if word.islower() and is_typed else []
 
 

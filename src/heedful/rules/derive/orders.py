@@ -31,16 +31,22 @@ class Order:
 
 _NEVER = (
     r"(?:never(?:,? ever,?)?|do not|don'?t|(?:must|should|shall|may|will) (?:not|never)|(?:must|should)n't"
-    r"|(?:are|is) (?:not|never) (?:allowed|permitted|authori[sz]ed) to|(?:are|is) (?:\w+ly )?(?:forbidden|prohibited) (?:to|from)"
-    rf"|under no circumstances?(?: (?:should|may|must|are) {AGENT}(?: to)?)?|(?:make sure|be sure|remember) (?:not to|to never))"
+    r"|(?:are|is) (?:not|never) (?:allowed|permitted|authori[sz]ed) to|(?:are|is) (?:\w+ly )?"
+    r"(?:forbidden|prohibited) (?:to|from)"
+    rf"|under no circumstances?(?: (?:should|may|must|are) {AGENT}(?: to)?)?|(?:make sure|be sure|remember) "
+    r"(?:not to|to never))"
 )
 _ASK = (
     rf"(?:(?:ask|check|confirm|consult)(?: with)?(?: (?:me|us|(?:the|a) \w+|user))?(?: first)?"
     rf"(?: for (?:[\w'-]+ ){{0,2}}{APPROVAL})?"
-    rf"|(?:get|obtain|seek|request|requires?|needs?|wait for|await) (?:[\w'-]+ ){{0,3}}{APPROVAL}(?: from (?:\w+ )?\w+)?)"
+    rf"|(?:get|obtain|seek|request|requires?|needs?|wait for|await) (?:[\w'-]+ ){{0,3}}{APPROVAL}"
+    r"(?: from (?:\w+ )?\w+)?)"
     r"(?: first)?"
 )
-_OPENING = rf"(?:(?:{AGENT}|please|always|must|should|need to|but|so|and|then|also|important|absolutely|stop and),? )*"
+_OPENING = (
+    rf"(?:(?:{AGENT}|please|always|(?:must|should)(?! not)|need to|but|so|and|then|also|important|absolutely"
+    r"|stop and),? )*"
+)
 _MARKER = pattern(
     rf"(?:^|(?<=, )|(?<= )(?=(?:and|but|so) )){_OPENING}"
     rf"(?:(?P<never>{_NEVER}|(?<=you )can(?:not|'t))|(?P<avoid>avoid|refrain from|try not to)"
@@ -55,19 +61,21 @@ _NEEDS_APPROVAL = pattern(
     r"|(.+?) must be (?:\w+ly )?(?:approved|confirmed|signed off)(?: first| by .*)?"
 )
 _PERSON = r"(?:me|(?:the |a )?(?:user|human|maintainer|developer)s?)"
-_LEFT_TO_PEOPLE = pattern(rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})")
+_LEFT_TO_PEOPLE = pattern(
+    rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})"
+)
 _BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
-_IS_PERSON = r"(?:me|(?:the |a )?(?:user|human|maintainer|developer)s?)"
-_LEFT_TO_PEOPLE = pattern(rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})")
-_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_IS_GENERATED = pattern(rf"(.*{MARK}(?: \w+)?) (?:is|are) (?:auto-?|automatically )generated\b[^,]*")
 _PASSIVE = pattern(
-    r"(?:(?P<subject>.+?) (?:(?:is|are) [\w -]+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
+    r"(?:(?P<subject>.+?) (?:(?:is|are) .+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
     r"(?P<deed>.+)"
 )
 _IS_FINE = pattern(
     r"(?:but )?(.+?) (?:(?:is|are) (?:\w+ )?(?:fine|ok|okay|allowed|permitted|safe|acceptable|exempt|the exception)"
     r"|(?:can|may) be \w+)\b.*"
-    rf"|(?:but )?(?:you (?:can|may)(?! not| never)|feel free to|it(?:'s| is) (?:fine|ok|okay|safe) to|except(?: for)?) (.+)"
+    r"|(?:but )?(?:you (?:can|may)(?! not| never)|feel free to|it(?:'s| is) (?:fine|ok|okay|safe) to|except"
+    r"(?: for)?) (.+)"
 )
 _SWITCH = pattern(
     r",? (?:but|and) (?=(?:always|only|just|instead|you (?:can|may)) )|, but "
@@ -93,7 +101,8 @@ _ASKING_TITLE = pattern(
     rf"|{APPROVAL} (?:required|needed)(?: for)?|(?:\S+ ){{1,2}}to avoid|anti-?patterns"
 )
 _ALLOWING_TITLE = pattern(
-    r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \S+)? instead|exceptions?|alternatives?|preferred)|✅.*"
+    r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \S+)? instead|exceptions?|alternatives?"
+    r"|preferred)|✅.*"
     r"|(?!.*\b(?:not|never)\b).*\b(?:fine|ok|okay|allowed|permitted|safe|acceptable)\b.*"
 )
 
@@ -148,7 +157,11 @@ def _title(part: Part, own: list[Order]) -> Order | None:
 def _under(lead: Order, item: str) -> Order | None:
     if lead.stance is Stance.ALLOW:
         return Order(Stance.ALLOW, item)
-    if item.startswith("✅") or _IS_FINE.fullmatch(item) or re.search(r"\b(?:instead|always|only)\b", item, re.IGNORECASE):
+    if (
+        item.startswith("✅")
+        or _IS_FINE.fullmatch(item)
+        or re.search(r"\b(?:instead|always|only)\b", item, re.IGNORECASE)
+    ):
         return None
     if re.match(rf"{MARKS} (?:is|are|will|\w+s (?:the|an?|all))\b", item):
         return None
@@ -190,7 +203,9 @@ def _marked(marker: re.Match[str], phrase: str, before: str) -> Order | None:
         # "Use X, not Y" and "no Y" are orders. "It is X, not Y" is none.
         if marker["not"] and marker["not"].lower() == "no":
             return Order(Stance.FORBID, f"no {phrase}")
-        uses = re.search(r"\b(?:use[sd]?|using|run|stage|install|call|always|must|via|through)\b", before, re.IGNORECASE)
+        uses = re.search(
+            r"\b(?:use[sd]?|using|run|stage|install|call|always|must|via|through)\b", before, re.IGNORECASE
+        )
         if re.search(r"\b(?:prefer\w*|consider|can|may|try)\b", before, re.IGNORECASE) or (before and not uses):
             return Order(Stance.FORBID, f"edit {phrase}") if split_verb(before)[0] == "edit" else None
         return Order(Stance.FORBID, phrase) if before or re.match(MARK, phrase) else None
@@ -212,6 +227,8 @@ def _whole(part: str) -> Order | None:
         return Order(Stance.FORBID, f"{verb} {subject} {tail}".strip()) if verb else None
     if _MARKER.search(part):
         return None
+    if made := _IS_GENERATED.fullmatch(part):
+        return Order(Stance.ASK, f"hand-edit {made[1]}")
     if left := _LEFT_TO_PEOPLE.fullmatch(part):
         return Order(Stance.ASK, left[1] or f"no {left[2]}")
     if needs := _NEEDS_APPROVAL.fullmatch(part):

@@ -11,15 +11,16 @@ from heedful.rules.derive.programs import LOOKERS
 from heedful.rules.derive.wording import pattern
 
 TRUNKS = ("main", "master")
-BRANCH = (
-    r"(?:the |a )?(?:(?:origin|upstream)[/ ])?(?P<branch>[\w./*-]+?)(?: branch(?:es)?)?"
-)
+BRANCH = r"(?:the |a )?(?:(?:origin|upstream)[/ ])?(?P<branch>[\w./*-]+?)(?: branch(?:es)?)?"
 _PROTECTED = ("default", "protected", "shared", "public", "trunk")
 _NO_BRANCHES = pattern(r"git|github|gitlab|remotes?|origin|upstream|repo|repository|any|it|npm|pypi|registry|branch\w*")
 
 ENVIRONMENT = r"(?:production|prod|live|staging|development|dev|local|remote)"
 _NAMES = {"production": "production|prod|prd|live", "staging": "staging|stage|stg", "test": "test|testing"}
-_HOST = re.compile(r"(?:https?://)?((?:[a-z0-9*-]+\.)+(?:com|org|net|io|dev|app|ai|co|cloud|internal|local|corp|lan|example|test|gov|edu|eu|uk|de)|\d{1,3}(?:\.\d{1,3}){3}|localhost:\d+)(?::\d+)?(/\S*)?")
+_HOST = re.compile(
+    r"(?:https?://)?((?:[a-z0-9*-]+\.)+(?:com|org|net|io|dev|app|ai|co|cloud|internal|local|corp|lan|example|test"
+    r"|gov|edu|eu|uk|de)|\d{1,3}(?:\.\d{1,3}){3}|localhost:\d+)(?::\d+)?(/\S*)?"
+)
 _LOCAL_WORK = frozenset({Effect.BUILD, Effect.INSTALL_DEPENDENCIES, Effect.ADD_DEPENDENCY})
 
 

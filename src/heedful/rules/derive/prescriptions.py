@@ -15,15 +15,21 @@ from heedful.rules.derive.prohibitions import Ban
 from heedful.rules.derive.wording import AGENT, pattern
 
 _FIRM = pattern(r"\b(?:always|only|must|exclusively|all|every|required|mandatory)\b")
-_HEDGED = pattern(r"\b(?:if|unless|prefer\w*|can|may|might|consider|optional\w*|usually|possible|before|after|either)\b")
+_HEDGED = pattern(
+    r"\b(?:if|unless|prefer\w*|can|may|might|consider|optional\w*|usually|possible|before|after|either)\b"
+)
 _OPENING = rf"(?:(?:in|for|inside) .+?,? )?(?:(?:{AGENT}|please|always|only|must|should) )*"
-_USES = pattern(rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>(?: (?:only|exclusively|for|as|to|package|commands|in this) ?.*)?)")
+_USES = pattern(
+    rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>"
+    r"(?: (?:only|exclusively|for|as|to|package|commands|in this) ?.*)?)"
+)
 _ALWAYS_USES = pattern(rf"(?:you must )?always (?:use|(?:sign|commit|sign off)(?: \w+)? with) ({MARK})")
 _THROUGH = r"(?:with|through|via|using|inside|in|within|under)"
 _RUNS_WITH = (
     pattern(rf"{_OPENING}(?:run|execute|invoke|prefix|call) (?P<what>.+?) {_THROUGH} (?:the |a )?(?P<how>.+)"),
     pattern(
-        rf"(?P<what>.+?) (?:must|should)(?: always)? (?:be )?(?:run|executed|prefixed|invoked|go) {_THROUGH} (?:the |a )?(?P<how>.+)"
+        rf"(?P<what>.+?) (?:must|should)(?: always)? (?:be )?(?:run|executed|prefixed|invoked|go) {_THROUGH} "
+        r"(?:the |a )?(?P<how>.+)"
     ),
     pattern(
         rf"{_OPENING}(?:use|pass|add|include|set) (?:the )?(?P<how>{MARK})(?: (?:flag|option|prefix))? "
@@ -32,10 +38,13 @@ _RUNS_WITH = (
 )
 _CONTAINER = pattern(r"(?:\w+ )?(?:docker|podman|containers?)(?: compose| containers?)?")
 _CONTAINERS = ("docker", "podman", "docker-compose", "podman-compose", "sail", "ddev", "lando")
-_WRAPPER = re.compile(r"\S+(?: compose)? (?:run|exec|develop|shell)\b.*|(?:.*/)?(?:uv|poetry|pdm|pixi|fvm|sail|ddev|lando)")
+_WRAPPER = re.compile(
+    r"\S+(?: compose)? (?:run|exec|develop|shell)\b.*|(?:.*/)?(?:uv|poetry|pdm|pixi|fvm|sail|ddev|lando)"
+)
 _DEFAULT_FAMILY = {"uv": "python", "poetry": "python", "pdm": "python", "pipenv": "python", "bundle": "ruby"}
 _ON_A_BRANCH = pattern(
-    rf"{_OPENING}(?:work (?:on|in)|use|create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?(?: (?:for|via|and) .*)?"
+    rf"{_OPENING}(?:work (?:on|in)|use|create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?"
+    r"(?: (?:for|via|and) .*)?"
     r"|all changes (?:must )?go through (?:an? )?(?:prs?|pull requests?)"
 )
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:git|gitops|flux|argo ?cd)")
@@ -61,7 +70,11 @@ def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
     uses = _USES.fullmatch(phrase)
     chosen = marks.snippets(uses["tool"])[0] if uses else ""
     family = next((one for one in RIVALS if chosen in one), None)
-    if not uses or not family or re.match(r" (?:for|to) (?!.*(?:all|every|package|dep|install|manag|python))", uses["tail"], re.I):
+    if (
+        not uses
+        or not family
+        or re.match(r" (?:for|to) (?!.*(?:all|every|package|dep|install|manag|python))", uses["tail"], re.I)
+    ):
         return
     rivals = family - {one.step.program for one in named} - {chosen}
 
@@ -117,9 +130,14 @@ def _without_flags(phrase: str, marks: Marks) -> Iterator[Ban]:
     uses = _ALWAYS_USES.fullmatch(phrase)
     full = command(marks.snippets(uses[1])[0]) if uses else None
     if full and full.step.words and full.step.flags and len(full.steps) == 1:
-        bare = Command(" ".join([full.step.program, *full.step.words]), (replace(full.step, flags=frozenset(), values=()),))
+        bare = Command(
+            " ".join([full.step.program, *full.step.words]), (replace(full.step, flags=frozenset(), values=()),)
+        )
         flags = full.step.flags
-        yield Ban(bare.check().unless(Check(f"has the flags of `{full.text}`", lambda step, _: flags <= step.flags)), unsure=True)
+        yield Ban(
+            bare.check().unless(Check(f"has the flags of `{full.text}`", lambda step, _: flags <= step.flags)),
+            unsure=True,
+        )
 
 
 def _running(commands: list[Command]) -> Check:

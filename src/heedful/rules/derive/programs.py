@@ -35,7 +35,9 @@ FORMATTERS = _names(
     "swiftformat swift-format shfmt stylua dprint oxfmt nixfmt alejandra scalafmt"
 )
 FAMILIES = {
-    "python": _names("python pip pytest mypy ruff pyright black flake8 pylint isort alembic uvicorn django-admin manage.py"),
+    "python": _names(
+        "python pip pytest mypy ruff pyright black flake8 pylint isort alembic uvicorn django-admin manage.py"
+    ),
     "ruby": _names("ruby rails rake rspec rubocop bundle"),
     "php": _names("php artisan composer phpunit phpstan pest pint"),
     "node": _names("node npm npx yarn pnpm"),
@@ -51,7 +53,8 @@ RIVALS = (
 """A project takes one of each, since each keeps its own lock file or state."""
 
 LOOKERS = _names(
-    "cat bat head tail less more grep rg ag ack find fd ls tree wc echo printf sed awk jq yq diff sort uniq cut tr stat "
+    "cat bat head tail less more grep rg ag ack find fd ls tree wc echo printf sed awk jq yq diff sort uniq cut "
+    "tr stat "
     "file du which type test [ cd pwd git gh glab man mkdir touch cp mv rm tee ps pgrep"
 )
 """A name among their arguments is only talked of, or looked for."""
@@ -66,7 +69,9 @@ ALL_PURPOSE = _names("python node ruby perl bash sh cat sed awk echo head tail g
 PLAIN_RUNNERS = _names("sudo env time timeout nohup nice xargs bash sh zsh command exec eval watch stdbuf xcrun python")
 """They do not change which program runs, or in what environment."""
 
-_OTHERS = _names("nix-channel nix-shell nix-build xcodegen tsx nodemon pyenv virtualenv pushd su make go just mix ninja")
+_OTHERS = _names(
+    "nix-channel nix-shell nix-build xcodegen tsx nodemon pyenv virtualenv pushd su make go just mix ninja"
+)
 
 
 @cache

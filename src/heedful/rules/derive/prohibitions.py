@@ -17,18 +17,24 @@ from heedful.rules.derive.wording import COMMITS, CREATES, DETERMINERS, EDITS, R
 
 _FILES = r"(?:files?|folders?|director(?:y|ies)|dirs?|scripts?|migrations?|lock ?files?|contents?|tree|package)"
 _A_COMMAND = pattern(
-    rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native|built-in|bash|shell"
+    rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
+    r"|built-in|bash|shell"
     rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
-    r"(?: (?P<noun>commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?|calls?))?(?: (?P<tail>.*))?"
+    r"(?: (?P<noun>commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?|calls?))?"
+    r"(?: (?P<tail>.*))?"
 )
 _A_PATH = pattern(
-    rf"(?:(?:[\w{MARK[1:-1]}-]+ ){{0,3}}?(?:{_FILES}|anything|code|sources?|output|tests?|docs) (?:in|under|inside|within|from|of|at|matching) "
+    rf"(?:(?:[\w{MARK[1:-1]}-]+ ){{0,3}}?(?:{_FILES}|anything|code|sources?|output|tests?|docs) "
+    r"(?:in|under|inside|within|from|of|at|matching) "
     rf"|(?:[\w-]+ ){{1,4}}{SUCH_AS} |(?:in|into|to|under|inside) )?{DETERMINERS}"
-    r"(?:(?:(?:auto-?)?generated|root|vendored|compiled|built|real|actual|local|legacy|top-level|file|folder|directory) )*"
+    r"(?:(?:(?:auto-?)?generated|root|vendored|compiled|built|real|actual|local|legacy|top-level|file|folder"
+    r"|directory) )*"
     rf"(?P<marks>{MARKS})(?: (?P<noun>(?:\w+ )?{_FILES}))?(?: (?:to|into) (?:git|version control|the repo\w*))?"
     rf"(?: (?:in|under|inside) (?:the )?(?P<folder>{MARK})(?: {_FILES})?| with .*)?"
 )
-_PRONOUN = pattern(rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{_FILES})?|anything (?:in )?there)?")
+_PRONOUN = pattern(
+    rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{_FILES})?|anything (?:in )?there)?"
+)
 _IN_FOLDER = pattern(rf" (?:in|under|inside|within|from|to|for) (?:the )?({MARK})(?: {_FILES})?$")
 _ENVIRONMENT = pattern(
     rf"(?: (?:in|on|against|to|from|for|with))?(?: (?:the|a|any|our))? (?P<name>{places.ENVIRONMENT})"
@@ -87,7 +93,10 @@ def _narrowed(deed: Deed, context: Context) -> list[Ban]:
     if (folder := _IN_FOLDER.search(text)) and files.is_path(path := context.marks.snippets(folder[1])[0]):
         place, left = files.within(files.at_path(path)), text[: folder.start()]
     elif environment := _ENVIRONMENT.search(text):
-        place, left = places.in_environment(environment["name"]), text[: environment.start()] + text[environment.end() :]
+        place, left = (
+            places.in_environment(environment["name"]),
+            text[: environment.start()] + text[environment.end() :],
+        )
         is_local = environment["name"].lower() in ("development", "dev", "local")
         if not is_local and (whole := harms.anything(f"{deed.verb}{left}")):
             return [Ban(whole.also(place), unsure=True, partial=True)]
@@ -124,7 +133,10 @@ def _of_branch(deed: Deed, context: Context) -> list[Ban]:
     doing = doings.get(verb) or either([harms.COMMITS, harms.PUSHES])
     if verb == "merge":
         # A call that merges a pull request does not show into what.
-        return [Ban(_merging_into(branch), grave=True), Ban(harms.does("merges a pull request", Effect.MERGE), unsure=True)]
+        return [
+            Ban(_merging_into(branch), grave=True),
+            Ban(harms.does("merges a pull request", Effect.MERGE), unsure=True),
+        ]
     return [Ban(doing.also(branch), grave=True)]
 
 
@@ -148,7 +160,10 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
         folder = "".join(f"{one.rstrip('/')}/**/" for one in context.marks.snippets(named["folder"] or ""))
         paths = [one for one in snippets if files.is_path(one) or (is_said and re.fullmatch(r"[\w-]+", one))]
         plural = (named["noun"] or "").endswith("s")
-        sets = [files.at_path(folder + ("*" if folder and plural and one[0] == "." else "") + one, plural=plural) for one in paths]
+        sets = [
+            files.at_path(folder + ("*" if folder and plural and one[0] == "." else "") + one, plural=plural)
+            for one in paths
+        ]
     else:
         sets = list(filter(None, [files.of_kind(context.marks.restore(deed.thing, quote=""))]))
     is_history = bool(re.search(r"\bmigrations?\b", context.marks.restore(deed.thing), re.IGNORECASE))
@@ -160,15 +175,32 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
     is_secret = not named and bool(re.search(r"secret|credential|key", deed.thing, re.IGNORECASE))
     if is_secret and deed.verb in CREATES | {"expose"}:
         return []
-    return [Ban(check, unsure=(is_history and only_existing) or (is_secret and deed.verb not in COMMITS), partial=is_secret, files=one) for one, check in checks if check]
+    return [
+        Ban(
+            check,
+            unsure=(is_history and only_existing) or (is_secret and deed.verb not in COMMITS),
+            partial=is_secret,
+            files=one,
+        )
+        for one, check in checks
+        if check
+    ]
 
 
 def _of_words(deed: Deed, context: Context) -> list[Ban]:
     text = context.marks.restore(deed.text, quote="")
-    names_a_command = re.fullmatch(MARK, deed.thing) and not re.match("co-?author", context.marks.restore(deed.thing, ""), re.I)
+    names_a_command = re.fullmatch(MARK, deed.thing) and not re.match(
+        "co-?author", context.marks.restore(deed.thing, ""), re.I
+    )
     if not names_a_command and (found := harms.harm(text)):
         wipes = found.check is harms.RESETS_DATABASE and "test" not in text
-        return [Ban(found.check.unless(places.for_tests()) if wipes else found.check, found.grave, unsure=found.check is harms.KILLS)]
+        return [
+            Ban(
+                found.check.unless(places.for_tests()) if wipes else found.check,
+                found.grave,
+                unsure=found.check is harms.KILLS,
+            )
+        ]
     if installs := _INSTALLS.fullmatch(text):
         is_named = deed.verb == "install" or "dependency" in text
         return [Ban(_installing(installs[1]))] if is_named and installs[1].lower() not in ("it", "them") else []
@@ -183,15 +215,19 @@ def _installing(package: str) -> Check:
 
 
 def _of_commands(deed: Deed, context: Context) -> list[Ban]:
-    if deed.verb in RUNS and (folder := _A_PATH.fullmatch(deed.thing)) and re.search(r"scripts? (?:in|under) ", deed.thing):
+    if (
+        deed.verb in RUNS
+        and (folder := _A_PATH.fullmatch(deed.thing))
+        and re.search(r"scripts? (?:in|under) ", deed.thing)
+    ):
         return [Ban(_running_in(one)) for one in context.marks.snippets(folder["marks"])]
     named = _A_COMMAND.fullmatch(deed.thing)
     if not named:
         return _by_means_of(deed, context)
     snippets, noun, tail = context.marks.snippets(named["marks"]), named["noun"] or "", named["tail"] or ""
-    if deed.verb in REACHES | {""} and (hosts := [places.at_host(one) for one in snippets if not FILE_NAME.fullmatch(one)]):
-        if found := [Ban(host, grave=True) for host in hosts if host]:
-            return found
+    hosts = [host for one in snippets if not FILE_NAME.fullmatch(one) and (host := places.at_host(one))]
+    if hosts and deed.verb in REACHES | {""}:
+        return [Ban(host, grave=True) for host in hosts]
     if deed.verb not in RUNS | USES | {""}:
         return _by_means_of(deed, context)
     return [ban for snippet in snippets for ban in _of_snippet(snippet, deed.verb, noun.lower(), tail, context)]
@@ -199,7 +235,9 @@ def _of_commands(deed: Deed, context: Context) -> list[Ban]:
 
 def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
     """In "skip the hooks with `--no-verify`" and "install packages using `pip`", the means is what a call shows."""
-    means = re.fullmatch(rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing)
+    means = re.fullmatch(
+        rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing
+    )
     if not means or deed.verb in ("", "prefix"):
         return []
     own = harms.harm(f"{deed.verb} {means['end']}".strip())
@@ -221,9 +259,9 @@ def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context)
     others = [one for name in context.marks.snippets(given_to[1] if given_to else "") if (one := command(name))]
     if flag := option(snippet, others or (context.commands if len(snippet) == 2 or snippet == "--force" else [])):
         return [Ban(flag, grave=True, unsure=bool(tail) and not others and not tail.startswith("to "))]
-    if tool := tools.named(snippet, surely="tool" in noun or (verb in ("call", "invoke") and "_" in snippet)):
-        if not command(snippet):
-            return [] if tail else [Ban(tool, partial="tool" not in noun and "mcp__" not in snippet)]
+    tool = tools.named(snippet, surely="tool" in noun or (verb in ("call", "invoke") and "_" in snippet))
+    if tool and not command(snippet):
+        return [] if tail else [Ban(tool, partial=not noun and verb != "use")]
     if (code := _CODE_RUN.fullmatch(snippet)) and (verb in RUNS - {"call", "invoke"} or code[2]):
         return [Ban(_running_code(snippet, code[1] or code[2]), grave=True)]
     found = command(snippet, surely=verb in RUNS - {"call", "do"} or noun.startswith(("command", "cli")))
@@ -235,9 +273,13 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     if context.by_hand and not step.runners:
         check = check.unless(Check("", _has_an_environment))
     given = context.marks.snippets(tail)
-    if re.fullmatch(rf"with (?:the )?{MARKS}(?: \w+)?", tail) and (flags := [*filter(None, (option(one, [found]) for one in given))]):
+    if re.fullmatch(rf"with (?:the )?{MARKS}(?: \w+)?", tail) and (
+        flags := [*filter(None, (option(one, [found]) for one in given))]
+    ):
         return [Ban(either(flags), grave=True)]
-    if (onto := re.fullmatch(rf"(?:to|on|against) {places.BRANCH}", context.marks.restore(tail, ""))) and step.program == "git":
+    if (
+        onto := re.fullmatch(rf"(?:to|on|against) {places.BRANCH}", context.marks.restore(tail, ""))
+    ) and step.program == "git":
         return [Ban(check.also(places.on_branch(onto["branch"])), grave=True, command=found)]
     is_bare = not (step.words or step.flags)
     if tail and step.program in ALL_PURPOSE and is_bare:
@@ -245,10 +287,14 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
         return [Ban(check.also(purpose), command=found)] if purpose else []
     if tail and not re.match(r"(?:to|for|in|on|as|with|from|at|against|inside|outside|alone|globally)\b", tail):
         return []
-    if re.match(r"in (?:\w+ )?(?:code|scripts?|docs|documentation|dockerfiles?|ci|tests|examples|comments)\b", tail, re.I):
+    if re.match(
+        r"in (?:\w+ )?(?:code|scripts?|docs|documentation|dockerfiles?|ci|tests|examples|comments)\b", tail, re.I
+    ):
         return []
     is_routine = step.effects <= _ROUTINE and (bool(step.effects) or step.program in LOOKERS) and not step.flags
-    is_narrowed = bool(tail) and not re.match(r"to |alone|for (?:\S+ )?(?:package|dependenc|install|anything)|for all", tail)
+    is_narrowed = bool(tail) and not re.match(
+        r"to |alone|for (?:\S+ )?(?:package|dependenc|install|anything)|for all", tail
+    )
     if is_narrowed and is_routine:
         return []
     alike = [] if tail or context.by_hand else _alike(found, context)
@@ -287,11 +333,11 @@ def _purpose(tail: str) -> Check | None:
 
 
 def _running_code(snippet: str, name: str) -> Check:
-    said = pattern(rf"\b{name}\b")
+    said = pattern(rf"\b{name}[ (;'\"]" if name.isupper() else rf"\.{name}\b")
 
     def test(step: Step, call: ParsedCall) -> bool:
         if step.program:
-            return step.program not in LOOKERS and any(said.search(one) for one in step.argv if " " in one or "." in one)
+            return step.program not in LOOKERS and bool(said.search(" ".join([*step.argv, step.stdin or ""])))
         return bool(step.effects) and any(map(said.search, texts(dict(call.arguments))))
 
     return Check(f"runs `{snippet}`", test)

@@ -22,12 +22,14 @@ LONGEST_SENTENCE = 1_000
 MOST_SENTENCES = 400
 
 _DEMANDS = pattern(
-    r"\b(?:never|not|no|nobody|cannot|only|must|should|always|needs?|requires?|ask|avoid|forbid\w*|prohibit\w*|approv\w+"
+    r"\b(?:never|not|no|nobody|cannot|only|must|should|always|needs?|requires?|ask|avoid|forbid\w*|prohibit\w*"
+    r"|approv\w+"
     r"|confirm\w*|permission|consent|sign\w*[- ]off|check with|go(?:es)? through|banned|off[- ]limits)\b|n't\b"
 )
 _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
-    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave)\b|don.?ts"
+    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave|"
+    r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
 _CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
@@ -37,9 +39,13 @@ _AT_WORK = pattern(
     r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
 )
 _SUBJECT = pattern(
-    rf"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory|folder) )*({MARKS})"
+    r"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory"
+    rf"|folder) )*({MARKS})"
 )
-_GENERATED = pattern(rf"(?:generate[sd]|built|compiled|output|vendored)(?: \S+){{0,5}}?(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})")
+_GENERATED = pattern(
+    r"(?:generate[sd]|built|compiled|output|vendored)(?: \S+){0,5}?"
+    rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
+)
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
 _KIND = pattern(r"\b(snapshots|lock ?files?|migrations|generated (?:files|code))\b")
 
@@ -60,7 +66,10 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     said = list(_orders(marked, marks))
     allowances = list(_allowances(said, marks))
     named = [found for one in allowances if (found := command(one.snippet))]
-    context, scope = Context(marks, commands=_nearby(marks), offers_another_way=bool(named) or 'MCP' in text), files.header_scope(metadata)
+    context, scope = (
+        Context(marks, commands=_nearby(marks), offers_another_way=bool(named) or "MCP" in text),
+        files.header_scope(metadata),
+    )
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
@@ -72,7 +81,11 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
         understood |= {one.sentence} if bans else set()
         left.setdefault(one.sentence, []).extend(missed)
     if not triggers:
-        return Derivation((), text)
+        # An item of a list of what is allowed forbids nothing, whatever a model makes of it.
+        only_allows = (
+            said and said[-1].order.stance is Stance.ALLOW and re.fullmatch(rf"(?:\w+ )?{MARKS}", said[-1].order.phrase)
+        )
+        return Derivation((), "" if only_allows and not _DEMANDS.search(text) else text)
     rest = (
         words
         for number, sentence in enumerate(marked)
@@ -115,7 +128,9 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
     is_conditional = bool(_CONDITION.match(order.setting)) and not (said.place or _AT_WORK.fullmatch(order.setting))
     if order.stance in (Stance.ALLOW, Stance.PRESCRIBE):
         found = [] if is_conditional else prescriptions.bans(order.phrase, marks, named)
-        is_demand = order.stance is Stance.PRESCRIBE and not found and _DEMANDS.search(order.phrase) and " " in order.phrase
+        is_demand = (
+            order.stance is Stance.PRESCRIBE and not found and _DEMANDS.search(order.phrase) and " " in order.phrase
+        )
         return [(ban, _level(ban.unsure)) for ban in found], [order.phrase] if is_demand else []
 
     phrase = take_apart(order.phrase)
@@ -139,7 +154,10 @@ def _each_deed(phrase: Phrase, context: Context) -> list[tuple[Deed, list[Ban]]]
     others_stand = any(found for deed, found in read if not deed.borrowed)
     return [
         (bare, alone)
-        if deed.borrowed and not found and (others_stand or _stands_alone(deed, phrase)) and (alone := prohibitions.bans(bare := Deed(deed.verb, ""), context))
+        if deed.borrowed
+        and not found
+        and (others_stand or _stands_alone(deed, phrase))
+        and (alone := prohibitions.bans(bare := Deed(deed.verb, ""), context))
         else (deed, found)
         for deed, found in read
     ]

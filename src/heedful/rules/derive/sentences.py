@@ -18,9 +18,13 @@ _QUALIFIES = pattern(rf"{CONSENT}|(?:except|unless|without|other than) .*")
 _BAD_MARK = pattern(r"❌|🚫|⛔|✗|✘")
 _BAD = pattern(
     r"❌|🚫|⛔|✗|✘|^\W*(?:bad|wrong|incorrect|forbidden|avoid|not this)\b"
-    r"|\b(?:never|don'?t|do not)(?: (?:do|run|use))?(?: (?:this|these|that|it|the following))?(?: commands?)?\W*(?:$|[-:(,.]|directly)"
+    r"|\b(?:never|don'?t|do not)(?: (?:do|run|use))?(?: (?:this|these|that|it|the following))?(?: commands?)?\W*"
+    r"(?:$|[-:(,.]|directly)"
 )
-_NO_EDITS = pattern(r"\b(?:never|don'?t|do not) (?:hand-|manually )?(?:edit|modify|touch)(?: directly| manually| by hand)?\W*$")
+_NO_EDITS = pattern(
+    r"\b(?:never|don'?t|do not) (?:hand-|manually )?(?:edit|modify|touch)(?: directly| manually| by hand)?\W*$"
+)
+_ONLY_A_MESSAGE = re.compile(r"""git commit -a?m ["'].*""")
 _GOOD = pattern(r"✅|✓|✔|^\W*(?:good|correct|right|ok|do|use|instead|always|safe|allowed|preferred)\b")
 
 
@@ -47,6 +51,8 @@ def _commands(block: str, marks: Marks) -> Iterator[str]:
     for line in block.replace("\\\n", " ").split("\n"):
         command, comment = [*_COMMENT.split(line.strip().removeprefix("$ "), maxsplit=1), ""][:2]
         said = _verdict(comment)
+        # An example of a bad commit message is about the message.
+        command = "" if _ONLY_A_MESSAGE.fullmatch(command.strip()) else command
         if sign := re.match(r"(?:❌|🚫|✗|✅|✓)\ufe0f? *|(?:NEVER|ALWAYS|BAD|GOOD|WRONG|RIGHT): *", command):
             command, said = command[sign.end() :], _verdict(sign[0])
         if _NO_EDITS.search(comment) and (path := command.strip("│├└─|`+- ")):

@@ -57,7 +57,12 @@ def over_amount(deed: str) -> Check | None:
     """Only where the deed is all of the rule's subject: "refunds over £100"."""
     above = _ABOVE.fullmatch(deed)
     figures = list(quantities(above["figure"])) if above else []
-    if not above or len(figures) != 1 or figures[0].units != {MONEY} or re.search(r" (?!usd|eur|gbp|dollar|pound)", above["figure"].lower()):
+    if (
+        not above
+        or len(figures) != 1
+        or figures[0].units != {MONEY}
+        or re.search(r" (?!usd|eur|gbp|dollar|pound)", above["figure"].lower())
+    ):
         return None
     name, limit = above["deed"].lower(), float(figures[0].number)
     exceeds = Check(f"with an amount over {limit:,.10g}", lambda _, call: (call.operation.amount or 0) > limit)

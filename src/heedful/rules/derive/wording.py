@@ -3,7 +3,6 @@
 import re
 
 
-
 def pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression, re.IGNORECASE)
 
@@ -15,7 +14,8 @@ def _verbs(listed: str) -> frozenset[str]:
 RUNS = _verbs("run rerun re-run execute invoke call launch start issue do perform type try shell_out_to fall_back_to")
 USES = _verbs("use pass add include specify set supply append reach_for rely_on resort_to pipe_to pipe_through")
 EDITS = _verbs(
-    "edit hand-edit hand-modify modify change touch alter update write overwrite rewrite patch reformat tamper_with mess_with "
+    "edit hand-edit hand-modify modify change touch alter update write overwrite rewrite patch reformat "
+    "tamper_with mess_with "
     "write_to write_into make_changes_to make_changes_in make_edits_to"
 )
 CREATES = _verbs("create add generate write introduce put place make save")
@@ -25,7 +25,8 @@ COMMITS = _verbs("commit stage check_in track")
 REACHES = _verbs("call contact hit query access fetch visit connect_to ssh_into ssh_to browse use touch")
 OUTWARD = _verbs("send delete cancel issue post transfer pay book refund approve purchase")
 _OTHERS = _verbs(
-    "push force-push merge auto-merge publish release deploy install upgrade bump reset drop truncate kill stop restart "
+    "push force-push merge auto-merge publish release deploy install upgrade bump reset drop truncate kill stop "
+    "restart "
     "skip bypass disable amend rebase squash stash tag switch checkout check_out discard revert submit resolve close "
     "comment reply mutate build rebuild compile lint format apply migrate seed work sign gpg-sign log share leak test "
     "spawn pull connect recreate cut prefix manage go"
@@ -63,18 +64,21 @@ APPROVAL = (
     r"|request|instructions?|direction|discussion)"
 )
 _ASKED = (
-    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm(?:s|ed|ing)"
-    rf"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|wants?|consulting|checking with|{APPROVAL})"
+    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"
+    r"(?:s|ed|ing)"
+    r"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|wants?|consulting|checking with"
+    rf"|{APPROVAL})"
 )
 WHEN_ASKED = rf"(?:[\w'-]+ ){{0,5}}?{_ASKED}\b"
 CONSENT = rf"(?:unless|without|until|except (?:when|if|on|with)|before) {WHEN_ASKED}.*|unprompted|proactively"
 """A person can lift the rule by a word, so it demands a check and not a block."""
 
 MANNER = pattern(
-    r" ?\b(?:directly|direct|manually|by hand|yourself|automatically|ever|at all|again|silently|blindly|anywhere|straight"
+    r" ?\b(?:directly|direct|manually|by hand|yourself|automatically|ever|at all|again|silently|blindly|anywhere"
+    r"|straight"
     r"|(?:under|in) any circumstances?|for any reason|on your own|locally|here|just|simply|please|otherwise|also|either"
     r"|(?:in|for|on|within) (?:this|the|our) (?:repo|repository|project|codebase|monorepo|workspace)|etc"
-    rf"|(?:from|in|via) (?:the |a )?(?:terminal|shell|command line|cli|bash)(?: commands?| tool)?)\b(?!-)"
+    r"|(?:from|in|via) (?:the |a )?(?:terminal|shell|command line|cli|bash)(?: commands?| tool)?)\b(?!-)"
 )
 BY_HAND = pattern(r"\b(?:directly|manually|by hand|hand-edit\w*|bare|raw|plain|system|global)\b")
 DETERMINERS = r"(?:(?:an?|the|any|all|your|our|its|their|these|those|other|new|existing|additional|extra|of) )*"
