@@ -117,7 +117,8 @@ def _marks(text: str, asked: Relabelling) -> list[Finding]:
     if asked.mark is None:
         return []
     if asked.span is None:
-        return [Finding(asked.mark, 0, len(text), "operator")]
+        # A note of one word is the credential itself.
+        return [Finding(asked.mark, 0, len(text), "operator", asked.mark == "credential" and len(text.split()) == 1)]
     is_value = asked.mark != UNSETTLED and (asked.mark == "credential" or bool(re.search(r"\d", asked.span)))
     return [
         Finding(asked.mark, *place.span(), "operator", is_value) for place in re.finditer(re.escape(asked.span), text)
