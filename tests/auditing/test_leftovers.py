@@ -44,8 +44,8 @@ def test_a_token_beside_the_notes_is_reported_once(tmp_path, token, name):
 @pytest.mark.parametrize("block", [1, 7, 1 << 20])
 def test_a_password_is_known_by_its_name_and_found_by_its_line(tmp_path, monkeypatch, block):
     monkeypatch.setattr(strings, "_BLOCK", block)
-    agent = letta(system='Say "hi" \\', secrets=[{"key": "DB_PASSWORD", "value": "Tr0ub4dor-77"}])
-    (file := tmp_path / "agent.af").write_text(text := json.dumps(agent, indent=2))
+    agent = letta(system='Say "hi" \\', secrets=[{"value": "Tr0ub4dor-77", "key": "DB_PASSWORD"}])
+    (file := tmp_path / "agent.af").write_text(text := json.dumps(agent, indent=2, sort_keys=block == 1))
     (found,) = secrets_of(file, "Tr0ub4dor-77")
     assert "Tr0ub4dor-77" in text.splitlines()[found.note.line - 1] and "outside the records" in found.message
 

@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from heedful.core.imports import Loose, Place
 from heedful.formats.decoding import TextFile
 
 _BLOCK = 1 << 20
 _LONGEST_PARAGRAPH = 20_000
-# A string, closed or not, and the colon that makes it a key; or a whole number. This reads damaged JSON too.
-_TOKEN = re.compile(r'(?:(?P<string>"(?:[^"\\\n]|\\.?)*+"?)(?P<colon>\s*+:)?|(?<![\w.])\d++(?![\w.]))\s*+')
+# A string, closed or not, and the colon that makes it a key; a whole number; an object's end. This reads damaged JSON too.
+_TOKEN = re.compile(r'(?:(?P<string>"(?:[^"\\\n]|\\.?)*+"?)(?P<colon>\s*+:)?|(?<![\w.])\d++(?![\w.])|\})\s*+')
 _NAMING = ("key", "name")
 
 
@@ -26,15 +27,21 @@ def in_text(file: TextFile) -> Iterator[Loose]:
 
 
 def in_json(file: TextFile) -> Iterator[Loose]:
-    key, name = "", ""
+    # In a list of environment variables, {"key": "API_TOKEN", "value": "..."}, the name may come after the value.
+    key, name, unnamed = "", "", list[Loose]()
     for line, token in _tokens(file):
         text = _decoded(token["string"]) if token["string"] else token[0].strip()
-        if token["colon"]:
+        if text == "}" and not token["string"]:
+            yield from (replace(one, key=name or one.key) for one in unnamed)
+            name, unnamed = "", []
+        elif token["colon"]:
             yield Loose(Place(file.name, line), "", key := text)
+        elif key == "value":
+            unnamed.append(Loose(Place(file.name, line), key, text))
         else:
-            # As in a list of environment variables: {"key": "API_TOKEN", "value": "..."}.
-            yield Loose(Place(file.name, line), name if key == "value" else key, text)
+            yield Loose(Place(file.name, line), key, text)
             name = text if key in _NAMING else name
+    yield from unnamed
 
 
 def _tokens(file: TextFile) -> Iterator[tuple[int, re.Match[str]]]:
