@@ -201,3 +201,11 @@ def test_forget_drops_only_the_requests_that_would_keep_the_note_and_says_so(sto
     assert dropped == [{early: "holds_secret", holding: "cites"}, {quoting: "quotes"}]
     store.forget(everything=True)
     assert [request.id for request in child.pending()] == kept[1:]
+
+
+def test_a_request_keeps_no_password_of_a_command_line(path):
+    with heedful.open(path) as store:
+        store.authorize("bash", {"command": "sshpass -p quietharbour ssh deploy@build.example 'rm -r /srv/old'"})
+        (request,) = store.pending()
+        assert "sshpass -p [credential] ssh" in request.arguments["command"] and "quietharbour" not in str(request)
+        assert b"quietharbour" not in files(path)

@@ -1,4 +1,4 @@
-"""`released.db` was written by version 1 of the detectors, which withheld whole lines, and each in its own note only."""
+"""`released.db` was written by the first detectors, which withheld whole lines, each in its own note only."""
 
 import shutil
 from pathlib import Path
