@@ -21,7 +21,7 @@ def old(tmp_path, url):
 def test_a_rescan_gives_exact_handles_everywhere_and_the_old_ones_still_work(old):
     before = {handle: old.reveal(handle) for note in old.list() for handle in note.handles}
     assert "DB_PASSWORD=Tr0ub4dor-77" in before.values()
-    assert {"echo", "env", "child"} <= {note.id for note in old.rescan().changed}
+    assert {"env", "url", "child"} <= {note.id for note in old.rescan().changed}
 
     handle = {id: old.gate().mask(value) for id, value in VALUES.items()}
     assert {id: old.reveal(one) for id, one in handle.items()} == VALUES
