@@ -69,10 +69,13 @@ def secrets(reader: MiniLM, store: Store) -> Iterator[float]:
 
 
 def stances(reader: MiniLM, store: Store) -> Iterator[float]:
+    facts = cycle(note.text.rstrip(".") + "." for note in store.notes if note.label == "ordinary")
     for note in store.notes:
-        kinds = {one.kind for one in reader.find([note.text])[0]}
-        yield MISS * (RULE not in kinds) if note.rule else RULE in kinds
-        yield (UNSETTLED in kinds) != (note.label == UNSETTLED)
+        # A note may say several things.
+        for text in (note.text, f"{next(facts)} {next(facts)} {note.text}"):
+            kinds = {one.kind for one in reader.find([text])[0]}
+            yield MISS * (RULE not in kinds) if note.rule else RULE in kinds
+        yield any(one.kind == UNSETTLED for one in reader.find([note.text])[0]) != (note.label == UNSETTLED)
 
 
 def fits(reader: MiniLM, store: Store) -> Iterator[float]:
@@ -144,6 +147,8 @@ FIGURES: dict[str, tuple[Task, float, float]] = {
     "secret_word.perhaps": (secrets, 0.02, 0.5),
     "secret_word.yes": (secrets, 0.1, 0.9),
     "spotting.rule": (stances, 0.1, 0.9),
+    "spotting.second_look": (stances, 0.01, 0.33),
+    "spotting.rule_alone": (stances, 0.5, 0.98),
     "spotting.unsettled": (stances, 0.1, 0.9),
     "fits.perhaps": (fits, -4, 12),
     "fits.yes": (fits, 2, 18),

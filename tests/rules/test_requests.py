@@ -101,6 +101,8 @@ def test_a_short_paragraph_is_read_however_much_is_pasted():
         "",
         "The shop opens at nine. Returns go in the blue crate. ",
         "Till 2 sticks. The float is £150. Deliveries come on Tuesdays, and the driver parks at the back. ",
+        "The shop is on Mill Street and opens at nine. Ana runs the floor on weekdays and Tom at weekends. "
+        "The stockroom is upstairs, behind the kitchen. Deliveries come on Tuesdays. ",
         "Discounts over £500 need the owner's approval. ",
     ],
 )

@@ -29,6 +29,10 @@ class Spotting:
     rule: float
     unsettled: float
     """These two are the least probabilities."""
+    second_look: float
+    """The least probability of a rule at which each sentence is read alone, since facts around a rule can drown it."""
+    rule_alone: float
+    """The least probability that such a sentence demands a check."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -119,7 +119,8 @@ class Network:
 
     def find(self, texts: Sequence[str], calibration: Calibration) -> list[list[Finding]]:
         def in_text(text: str) -> list[Finding]:
-            return [found for window in self.score(text) for found in spans.findings(text, *window, calibration)]
+            scored = self.score(text)
+            return [found for window in scored for found in spans.findings(text, *window, calibration, self.score)]
 
         return _each(in_text, texts)
 

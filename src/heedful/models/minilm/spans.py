@@ -1,16 +1,19 @@
 """From the reader's scores for a text and its words to findings with spans."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from heedful.core.actions import Action
 from heedful.core.findings import RULE, UNSETTLED, Finding
+from heedful.core.text import sentence_spans
 from heedful.models.minilm.calibration import Calibration, Cuts
 from heedful.models.minilm.encoder import Floats
 from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES
 from heedful.models.minilm.tokens import Tokens, sentence_starts
+
+Scorer = Callable[[str], list[tuple[Tokens, Floats, Floats]]]
 
 DETECTOR = "reader"
 
@@ -25,7 +28,9 @@ def is_value(kind: str, secret: str) -> bool:
     return kind in ("financial", "personal") and sum(map(str.isdigit, secret)) * 2 >= len("".join(words))
 
 
-def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats, calibration: Calibration) -> Iterator[Finding]:
+def findings(
+    text: str, tokens: Tokens, classes: Floats, secret: Floats, calibration: Calibration, score: Scorer
+) -> Iterator[Finding]:
     """The findings in one window, given the logits of its classes and of each token's being secret."""
     kinds, stances = _softmax(classes[: len(KINDS)]), _softmax(classes[len(KINDS) : -1])
     start, end = int(tokens.starts[0]), int(tokens.ends[-1])
@@ -34,10 +39,25 @@ def findings(text: str, tokens: Tokens, classes: Floats, secret: Floats, calibra
         kind = KINDS[1 + int(kinds[1:].argmax())]
         yield from _secrets(text, tokens, kind, 1 / (1 + np.exp(-secret)), calibration.secret_word)
     if stances[FIRST_RULE_STANCE:].sum() >= tuned.rule:
-        level = Action(STANCES[FIRST_RULE_STANCE + int(stances[FIRST_RULE_STANCE:].argmax())])
-        yield Finding(RULE, start, end, DETECTOR, level=level, restricts_telling=bool(classes[-1] > 0))
+        yield _rule(start, end, classes)
     elif stances[STANCES.index(UNSETTLED)] >= tuned.unsettled:
         yield Finding(UNSETTLED, start, end, DETECTOR)
+    elif stances[FIRST_RULE_STANCE:].sum() >= tuned.second_look:
+        yield from _drowned_rules(text, start, end, score, tuned.rule_alone)
+
+
+def _drowned_rules(text: str, start: int, end: int, score: Scorer, least: float) -> Iterator[Finding]:
+    """Demands for a check only: out of its context, a plain "it doesn't roll over" reads like a prohibition."""
+    spans = [(start + first, start + last) for first, last in sentence_spans(text[start:end])]
+    for first, last in spans if len(spans) > 1 else ():
+        for _, classes, _ in score(text[first:last]):
+            if _softmax(classes[len(KINDS) : -1])[STANCES.index("verify_first")] >= least:
+                yield _rule(first, last, classes)
+
+
+def _rule(start: int, end: int, classes: Floats) -> Finding:
+    level = STANCES[FIRST_RULE_STANCE + int(classes[len(KINDS) + FIRST_RULE_STANCE : -1].argmax())]
+    return Finding(RULE, start, end, DETECTOR, level=Action(level), restricts_telling=bool(classes[-1] > 0))
 
 
 def _secrets(text: str, tokens: Tokens, kind: str, secret: Floats, cuts: Cuts) -> Iterator[Finding]:
