@@ -29,9 +29,10 @@ from heedful.core.checks import MAX_NOTE, check_flag, check_name, check_names, c
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.handles import Span, unmask
 from heedful.core.scope import Scope
-from heedful.rules import triggers
+from heedful.rules import follow
 from heedful.rules.variables import check_situation
 from heedful.secrets import vault
+from heedful.secrets.streams import StreamMask
 
 _STRICTNESS = (Verdict.ALLOW, Verdict.VERIFY_FIRST, Verdict.BLOCK)
 _BLOCKED = "Blocked, and not run."
@@ -133,6 +134,10 @@ class Passage:
         """The tool's result, of any type, with stored secrets replaced by their handles."""
         return self._gate.mask(result, self._released)
 
+    def stream_mask(self) -> StreamMask:
+        """For a result that comes in pieces, across which a secret may be split."""
+        return self._gate.stream_mask(self._released)
+
     def mask_error(self, error: BaseException) -> BaseException:
         """The error to raise in place of the tool's. Raise it outside the `except` block, or that keeps the old one."""
         return self._gate.mask_error(error, self._released)
@@ -197,6 +202,9 @@ class ToolGate:
     def mask(self, result: Any, released: Sequence[Span] = ()) -> Any:
         return rewrite_text(result, partial(self._secrets(released).mask, clearance=self._scope.clearance))
 
+    def stream_mask(self, released: Sequence[Span] = ()) -> StreamMask:
+        return StreamMask(partial(self._secrets, released), self._scope.clearance)
+
     def mask_error(self, error: BaseException, released: Sequence[Span] = ()) -> BaseException:
         return vault.mask_error(error, self._secrets(released), self._scope.clearance)
 
@@ -211,7 +219,9 @@ class ToolGate:
         history, beside = about.get("history"), about.get("beside")
         if history is None or not beside:
             return history
-        if not any("history" in (one.when or "") for one in triggers.listing(self._scope, None)):
+        with self._scope.parts.backend.read() as transaction:
+            rules = follow.held_rules(self._scope, transaction)
+        if not any("history" in (one.when or "") for rule in rules for one in rule.triggers):
             return history
 
         def severity(earlier: Sequence[Mapping[str, Any]]) -> int:

@@ -1,6 +1,5 @@
 """Running an allowed call, and masking what it returns, yields or raises."""
 
-import functools
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +7,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from heedful.calls.gate import Passage
+from heedful.secrets.streams import StreamMask
 
+_END = object()
 _IN_A_TOOL = ContextVar("heedful_in_a_tool", default=False)
 
 
@@ -62,16 +63,42 @@ def _masked_result(passage: Passage, result: Any) -> Any:
 
 
 def _masked_items(passage: Passage, items: Iterator[Any]) -> Iterator[Any]:
+    mask, failure = passage.stream_mask(), None
     while True:
         try:
-            yield masked(passage, functools.partial(next, items))
-        except StopIteration:
-            return
+            with _in_a_tool():
+                item = next(items, _END)
+        except (Exception, SystemExit) as error:
+            item, failure = _END, passage.mask_error(error)
+        if item is _END:
+            break
+        yield from _feed(passage, mask, item)
+    yield from mask.end()
+    if failure:
+        raise failure
 
 
 async def _masked_stream(passage: Passage, items: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    from asyncio import to_thread
+
+    mask, failure = passage.stream_mask(), None
     while True:
         try:
-            yield await masked_async(passage, functools.partial(anext, items))
-        except StopAsyncIteration:
-            return
+            with _in_a_tool():
+                item = await anext(items, _END)
+        except (Exception, SystemExit) as error:
+            item, failure = _END, await to_thread(passage.mask_error, error)
+        if item is _END:
+            break
+        for ready in await to_thread(_feed, passage, mask, item):
+            yield ready
+    for ready in await to_thread(mask.end):
+        yield ready
+    if failure:
+        raise failure
+
+
+def _feed(passage: Passage, mask: StreamMask, item: Any) -> list[Any]:
+    if inspect.iscoroutine(item) or inspect.isasyncgen(item) or isinstance(item, Iterator):
+        return [*mask.end(), _masked_result(passage, item)]
+    return mask.feed(item)

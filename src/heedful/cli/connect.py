@@ -16,6 +16,7 @@ from heedful.cli.options import (
     listed,
     one_of,
     repeated,
+    rule_options,
     store_options,
     unlabelled_option,
 )
@@ -35,16 +36,24 @@ if TYPE_CHECKING:
 @option("--budget", type=int, default=800, help="tokens in a recall's context (default: 800)")
 @flag("--verbose", help="log each call's name to standard error")
 @config_option
+@rule_options
 @store_options(clearance=True)
 def mcp(
-    location: Location, as_json: bool, agent: str | None, k: int, budget: int, verbose: bool, config: str | None
+    location: Location,
+    as_json: bool,
+    agent: str | None,
+    k: int,
+    budget: int,
+    verbose: bool,
+    config: str | None,
+    rule_settings: dict[str, Any],
 ) -> None:
     start_logging(verbose)
     with stdout_to_stderr():
         from heedful.integrations.mcp import build_server
         from heedful.integrations.memory_tools import MemoryTools
 
-        store = location.open(create=True, config=config)
+        store = location.open(create=True, config=config, **rule_settings)
     with store:
         # A wrong option should stop the start, and not fail every call.
         MemoryTools(store, k=k, budget=budget)
@@ -70,6 +79,7 @@ def start_logging(verbose: bool) -> None:
 @unlabelled_option
 @flag("--verbose", help="log each request to standard error")
 @config_option
+@rule_options
 @store_options()
 def serve(
     location: Location,
@@ -79,6 +89,7 @@ def serve(
     allow_host: list[str] | None,
     max_body: int | None,
     verbose: bool,
+    rule_settings: dict[str, Any],
     **settings: Any,
 ) -> None:
     """With --namespace, only its tokens and those nested in it are taken."""
@@ -86,6 +97,7 @@ def serve(
     from heedful.server.listening import Listener
 
     start_logging(verbose)
+    settings |= rule_settings
     with closing(Listener(host, port)) as listener, location.open(create=True, **settings) as store:
         app = create_app(
             store,

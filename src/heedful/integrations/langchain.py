@@ -258,18 +258,18 @@ class _Run:
 
     def __init__(self, request: ToolCallRequest, passage: Passage) -> None:
         self._request, self._passage, self._started = request, passage, False
+        self._streams = {name: passage.stream_mask() for name in ("stream_writer", "emit_output_delta")}
 
     def request(self) -> ToolCallRequest:
-        real, runtime, mask = self._request.tool, copy.copy(self._request.runtime), self._passage.mask
+        real, runtime = self._request.tool, copy.copy(self._request.runtime)
         assert real is not None
         twin = copy.copy(real)
         vars(twin).update(
             _to_args_and_kwargs=partial(self._validated, real),
-            _run=wraps(real._run)(lambda *a, **k: masked(self._passage, partial(real._run, *a, **k))),
-            _arun=wraps(real._arun)(lambda *a, **k: masked_async(self._passage, partial(real._arun, *a, **k))),
+            _run=wraps(real._run)(lambda *args, **kwargs: self._run(partial(real._run, *args, **kwargs))),
+            _arun=wraps(real._arun)(lambda *args, **kwargs: self._arun(partial(real._arun, *args, **kwargs))),
         )
-        write, emit = runtime.stream_writer, runtime.emit_output_delta
-        vars(runtime).update(stream_writer=lambda one: write(mask(one)), emit_output_delta=lambda one: emit(mask(one)))
+        vars(runtime).update({name: partial(self._write, name) for name in self._streams})
         return replace(self._request, tool=twin, runtime=runtime)
 
     def marked(self, result: Any) -> Any:
@@ -281,6 +281,27 @@ class _Run:
                 ran = {"tool": call["name"], "args": self._passage.mask(self._passage.arguments)}
                 message.response_metadata = message.response_metadata | {_RAN: ran}
         return result
+
+    def _run(self, run: Callable[[], Any]) -> Any:
+        try:
+            return masked(self._passage, run)
+        finally:
+            self._flush()
+
+    async def _arun(self, run: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            return await masked_async(self._passage, run)
+        finally:
+            self._flush()
+
+    def _write(self, stream: str, item: Any) -> None:
+        for ready in self._streams[stream].feed(item):
+            getattr(self._request.runtime, stream)(ready)
+
+    def _flush(self) -> None:
+        for stream, mask in self._streams.items():
+            for ready in mask.end():
+                getattr(self._request.runtime, stream)(ready)
 
     def _validated(self, real: BaseTool, given: dict[str, Any], call_id: str | None) -> Any:
         passage, asked = self._passage, self._request.tool_call["args"]

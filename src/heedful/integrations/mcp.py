@@ -11,7 +11,9 @@ from heedful.core.actions import Reason
 from heedful.core.calls import Verdict
 from heedful.core.errors import HeedfulError, MissingExtraError
 from heedful.core.records import Record
+from heedful.core.tokens import Role
 from heedful.integrations.memory_tools import Forgotten, MemoryTools, Recalled, Remembered
+from heedful.notes import permissions
 from heedful.store import Store
 
 try:
@@ -88,6 +90,12 @@ def build_server(
 
         Ask once, just before the call. Unless `proceed` is true, do not make it, and tell the user why.
         """
+        # The SDK drops what the schema lacks, and the model would think that it had been taken into account.
+        sent = (context.request_context.params or {}).get("arguments") or {}
+        if closed := permissions.closed_to(Role.AGENT, "authorize", sent):
+            raise ToolError(
+                f"{closed[0][:40]} cannot come from a model: only the host can give it. Pass only tool and arguments."
+            )
         return _answer(
             "authorize",
             lambda: _authorize(store_of(context), agent(context) if callable(agent) else agent, tool, arguments),

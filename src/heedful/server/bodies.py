@@ -88,6 +88,14 @@ class Call(_Body):
     """Operator only. The operation's fields, for a host that knows them."""
     satisfied: Names | None = None
     """Operator only. The rules and handles whose check the host has made."""
+    history: list[dict[str, Any]] | None = None
+    """Operator only. The calls that ran earlier in this conversation, the oldest first: tool, args and result."""
+    user_said: str | None = None
+    """Operator only. The user's last message."""
+    facts: dict[str, Any] | None = None
+    """Operator only. What the host knows, for triggers to see."""
+    cwd: str | None = None
+    """Operator only. The folder that relative paths start from."""
     as_of: Time | None = None
     """Operator only."""
 
@@ -151,6 +159,28 @@ class NewGrant(_Body):
     uses: int | None = Field(None, ge=1, le=2**31)
     expires_at: Time | None = None
     satisfies: Names | None = None
+
+
+class NewExemption(_Body):
+    rule_id: Name = Field(examples=["k3v9q2mx7d4hb"])
+    when: str | None = Field(None, examples=['facts.order.status != "pending"'])
+    """A condition in CEL. Omitted, it is always."""
+    tools: Name | Names | None = Field(None, examples=["cancel_*"])
+    """Patterns, with * and ?. Omitted, it is for any tool."""
+
+
+class NewTrigger(NewExemption):
+    level: Literal["warn", "verify_first", "block"] | None = None
+    """Needed where the note is no rule, or only warns."""
+
+
+class Acceptance(Id):
+    as_advice: bool = False
+    """Accept instead that this rule stops no call which cannot show whether it is broken."""
+
+
+class TriggerFilter(_Query):
+    rule_id: Name | None = None
 
 
 class NoteFilter(_Query):

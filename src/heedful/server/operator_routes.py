@@ -11,6 +11,7 @@ from heedful.core.findings import RULE, UNSETTLED
 from heedful.core.frames import Reconciliation
 from heedful.core.notes import Event, Note
 from heedful.core.records import TrailEntry
+from heedful.core.rules import Rule, Trigger
 from heedful.core.teaching import Kind
 from heedful.server import bodies
 from heedful.server.callers import OperatorsStore, operators_store
@@ -124,6 +125,42 @@ def grant(body: bodies.NewGrant, store: OperatorsStore) -> Reply:
 def revoke(body: bodies.Id, store: OperatorsStore) -> Reply:
     """End one of this namespace's grants."""
     return Reply(store.revoke(body.id))
+
+
+@router.get("/rules", response_model=list[Rule])
+def rules(store: OperatorsStore) -> Reply:
+    """Each rule in force, inherited ones first, and how tool calls are held to it."""
+    return Reply(store.rules())
+
+
+@router.get("/triggers", response_model=list[Trigger])
+def triggers(query: Annotated[bodies.TriggerFilter, Query()], store: OperatorsStore) -> Reply:
+    """One rule's triggers and exemptions, or every rule's, with drafts and orphans."""
+    return Reply(store.triggers(query.rule_id))
+
+
+@router.post("/add_trigger", response_model=Trigger)
+def add_trigger(body: bodies.NewTrigger, store: OperatorsStore) -> Reply:
+    """Say exactly when a rule applies to a call. From then on its triggers alone decide."""
+    return Reply(store.add_trigger(**body.model_dump()))
+
+
+@router.post("/exempt", response_model=Trigger)
+def exempt(body: bodies.NewExemption, store: OperatorsStore) -> Reply:
+    """Say when a rule does not apply to a call."""
+    return Reply(store.exempt(**body.model_dump()))
+
+
+@router.post("/remove_trigger", response_model=Trigger)
+def remove_trigger(body: bodies.Id, store: OperatorsStore) -> Reply:
+    """Remove a trigger, an exemption or a draft."""
+    return Reply(store.remove_trigger(body.id))
+
+
+@router.post("/accept", response_model=list[Trigger])
+def accept(body: bodies.Acceptance, store: OperatorsStore) -> Reply:
+    """Put a draft in force, or confirm a trigger after its rule was reworded. A rule's id accepts all of its own."""
+    return Reply(store.accept(**body.model_dump()))
 
 
 @router.get("/log", response_model=list[TrailEntry])
