@@ -33,7 +33,17 @@ class World:
             self.calls.append(("get_weather", city))
             return f"Rain in {city}"
 
-        self.tools = [deploy, wire_money, get_weather]
+        def get_order(id: str) -> dict:
+            """Look up an order."""
+            self.calls.append(("get_order", id))
+            return {"id": id, "status": "paid", "gift": False}
+
+        def read_file(path: str) -> str:
+            """Read a file."""
+            self.calls.append(("read_file", path))
+            return ""
+
+        self.tools, self.thread = [deploy, wire_money, get_weather, get_order, read_file], "7"
 
 
 class Contract:
@@ -157,3 +167,74 @@ class Contract:
     def test_a_path_is_not_a_store(self, build):
         with pytest.raises(heedful.InputError, match=r"heedful\.open"):
             build("agent.db", [])
+
+    @staticmethod
+    def rule(store, when=None, tools="wire_money", level="block", text="Payments follow the finance policy"):
+        rule = store.remember(text, source="operator")
+        store.add_trigger(rule.id, when, tools=tools, level=level)
+        return rule
+
+    def test_triggers_see_what_ran_with_json_as_data_and_not_what_was_stopped(self, build, store):
+        store.grant(tool="wire_money")
+        self.rule(store, 'call.args.id == "secret"', tools="get_order", text="Some orders are closed to agents")
+        self.rule(store, '!(size(history) == 1 && history[0].args.id == "A7" && history[0].result.status == "paid")')
+        pay = [("wire_money", {"amount": 5})]
+        agent = build(store, [pay, [("get_order", {"id": "secret"})], [("get_order", {"id": "A7"})], pay, pay])
+        assert not agent.run()
+        assert agent.calls == [("get_order", "A7"), ("wire_money", 5)]
+
+    def test_the_history_outlasts_a_pause_and_holds_no_declined_call(self, build, store):
+        store.grant(tool="wire_money")
+        self.rule(store, 'history.map(h, h.tool) != ["get_order"]')
+        self.rule(store, level="verify_first", text="Each payment needs a sign-off")
+        agent = build(store, [[("get_order", {"id": "A7"})], *([("wire_money", {"amount": n})] for n in (5, 6, 7))])
+        assert agent.run() and agent.resume(False) and not agent.resume(True)
+        assert agent.calls == [("get_order", "A7"), ("wire_money", 6)] and "Blocked" in agent.seen
+
+    def test_parallel_calls_count_for_each_other_only_where_that_is_stricter(self, build, store):
+        store.grant(tool="wire_money")
+        self.rule(store, 'call.amount > 100 || history.exists(h, h.tool == "wire_money")')
+        self.rule(store, '!history.exists(h, h.tool == "get_order")', text="Look an order up before paying it")
+        pay = [("wire_money", {"amount": n}) for n in (4, 900, 5, 6)]
+        agent = build(store, [[("get_order", {"id": "A7"}), pay[0]], pay[1:]])
+        assert not agent.run()
+        assert agent.calls == [("get_order", "A7"), ("wire_money", 5)]
+
+    def test_two_conversations_of_one_agent_do_not_mix(self, build, store):
+        store.grant(tool="wire_money")
+        self.rule(store, '!history.exists(h, h.tool == "get_order")')
+        agent = build(store, [[("get_order", {"id": "A7"})], [], [("wire_money", {"amount": 5})]])
+        assert not agent.run()
+        agent.thread = "another"
+        assert not agent.run() and agent.calls == [("get_order", "A7")] and "Blocked" in agent.seen
+
+    def test_a_history_that_the_host_disowns_is_unknown(self, build, store):
+        store.grant(tool="wire_money")
+        self.rule(store, "size(history) > 0")
+        assert build(store, [[("wire_money", {"amount": 5})]], history=False).run()
+
+    @pytest.mark.parametrize(("said", "runs"), [("yes", True), ("no", False)])
+    def test_user_said_is_the_users_and_no_tools(self, build, store, said, runs):
+        store.grant(tool="wire_money")
+        self.rule(store, '!user_said.contains("yes")')
+        agent = build(store, [[("get_weather", {"city": "yes"})], [("wire_money", {"amount": 5})]])
+        assert not agent.run(said) and (("wire_money", 5) in agent.calls) is runs
+
+    def test_facts_and_cwd_come_from_the_host(self, build, store):
+        store.grant(tool="wire_money")
+        store.grant(resource="/srv/keys/*", decision="block")
+        self.rule(store, "facts.over")
+        script = [[("wire_money", {"amount": n})] for n in (5, 50)] + [[("read_file", {"path": "keys/a"})]]
+        limits = {"ana": 10}
+        facts = lambda call: {"over": call.args["amount"] > limits[call.context]}  # noqa: E731
+        agent = build(store, script, context="ana", facts=facts, cwd="/srv")
+        assert not agent.run() and agent.calls == [("wire_money", 5)]
+
+    def test_a_yes_does_not_cover_a_rule_that_came_since(self, build, store):
+        agent = build(store, [[("wire_money", {"amount": 5})]])
+        assert agent.run()
+        rule = self.rule(store, level="verify_first")
+        paused = agent.resume(True)
+        assert agent.calls == [] and rule.id in [reason.memory_id for reason in store.pending()[0].reasons]
+        if paused:
+            assert not agent.resume(True) and agent.calls == [("wire_money", 5)]

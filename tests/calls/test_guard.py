@@ -262,3 +262,27 @@ def test_a_decorator_declares_its_tool(store):
     for options in ({"amount": "mcuh"}, {"amuont": "much"}, {"ask": "yes"}):
         with pytest.raises(heedful.InputError):
             store.guard(lambda much: None, **options)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.parametrize("awaited", [False, True])
+def test_a_secret_that_is_split_over_yields_is_masked(store, handle, awaited, fails):
+    def get_log():
+        yield from ("key: " + SECRET[:5], SECRET[5:9], SECRET[9:] + " end ", SECRET[:3])
+        if fails:
+            raise OSError(SECRET)
+
+    async def get_log_later():
+        for piece in get_log():
+            yield piece
+
+    async def read(pieces):
+        async for piece in store.guard(get_log_later)():
+            pieces.append(piece)
+
+    pieces, raised = [], None
+    try:
+        asyncio.run(read(pieces)) if awaited else pieces.extend(store.guard(get_log)())
+    except OSError as error:
+        raised = str(error)
+    assert "".join(pieces) == f"key: {handle} end {SECRET[:3]}" and raised == (handle if fails else None)

@@ -165,3 +165,10 @@ def test_without_the_extra_it_gives_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     ran = cli("mcp")
     assert ran.status == 2 and 'pip install ".[mcp]"' in ran.err
+
+
+@pytest.mark.parametrize("given", [{"history": []}, {"user_said": "yes"}, {"facts": {"paid": True}}, {"cwd": "/"}])
+def test_a_model_cannot_give_what_triggers_see(store, given):
+    result = call(build_server(store), "authorize", tool="get_order", **given)
+    assert result.is_error and f"{next(iter(given))} cannot come from a model" in result.content[0].text
+    assert store.log(event="authorize") == []

@@ -53,6 +53,10 @@ def test_every_operators_route_refuses_an_agents_token(tenant, routes):
         ("authorize", "satisfied", ["a"]),
         ("authorize", "operation", {"action_type": "read"}),
         ("authorize", "as_of", "2001-01-01"),
+        ("authorize", "history", []),
+        ("authorize", "user_said", ""),
+        ("authorize", "facts", {}),
+        ("authorize", "cwd", "/srv"),
     ],
 )
 def test_an_agents_token_cannot_set_an_operators_field(tenant, route, field, value):

@@ -184,3 +184,26 @@ def test_json_as_windows_saves_it(tenant, encoding):
     body = '{\r\n"text": "The café shuts at six"\r\n}'.encode(encoding)
     response = tenant.agent.post("/v1/remember", content=body, headers={"Content-Type": "application/json"})
     assert ok(response)["text"] == "The café shuts at six"
+
+
+def test_an_operator_writes_triggers_and_gives_what_they_see(tenant):
+    post, get = (lambda route, **body: ok(tenant.operator.post(f"/v1/{route}", json=body))), tenant.operator.get
+    rule = post("remember", text="Only pending orders can be cancelled", source="operator")["id"]
+    when = 'history[0].result.status != "pending" || user_said != "yes"'
+    trigger = post("add_trigger", rule_id=rule, when=when, tools="cancel_*", level="block")
+    exemption = post("exempt", rule_id=rule, when="facts.is_test")
+    post("grant", tool="cancel_order")
+
+    def verdict(status, is_test=False):
+        around = {"history": [{"tool": "get_order", "result": {"status": status}}], "facts": {"is_test": is_test}}
+        return post("authorize", tool="cancel_order", user_said="yes", cwd="/srv", **around)["verdict"]
+
+    assert [verdict("pending"), verdict("sent"), verdict("sent", is_test=True)] == ["allow", "block", "allow"]
+    assert ok(tenant.agent.post("/v1/authorize", json={"tool": "cancel_order"}))["verdict"] == "verify_first"
+    assert [(one["note"]["id"], one["held"]) for one in ok(get("/v1/rules"))] == [(rule, "exact")]
+    assert post("remove_trigger", id=exemption["id"])["kind"] == "exemption"
+    post("remember", id=rule, text="Only open orders can be cancelled", source="operator")
+    assert [one["status"] for one in ok(get("/v1/triggers", params={"rule_id": rule}))] == ["unconfirmed"]
+    assert [(one["id"], one["status"]) for one in post("accept", id=rule)] == [(trigger["id"], "active")]
+    refused = tenant.operator.post("/v1/add_trigger", json={"rule_id": rule, "when": "fact.x"})
+    assert refused.status_code == 422 and len(ok(get("/v1/triggers"))) == 1
