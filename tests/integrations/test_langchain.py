@@ -11,9 +11,9 @@ pytest.importorskip("langchain", reason='needs the extra: pip install ".[langcha
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, before_model
 from langchain.tools import ToolRuntime, tool
-from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, RemoveMessage, SystemMessage
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic import Field
@@ -33,7 +33,9 @@ class Scripted(GenericFakeChatModel):
 
 
 class Driver(World):
-    def __init__(self, store, script, *, awaited=False, context=None, before=(), system="Be brief.", more=(), **options):
+    def __init__(
+        self, store, script, *, awaited=False, context=None, before=(), system="Be brief.", more=(), **options
+    ):
         super().__init__()
         turns = [
             AIMessage("", tool_calls=[{"name": n, "args": a, "id": f"c{turn}-{i}"} for i, (n, a) in enumerate(calls)])
@@ -204,7 +206,9 @@ class TestLangChain(Contract):
         got, shown, tracer = [], [], RunCollectorCallbackHandler()
 
         @tool
-        def sign_in(host: str, key: Annotated[str, Field(max_length=5 if host == "invalid" else 99)], runtime: ToolRuntime):
+        def sign_in(
+            host: str, key: Annotated[str, Field(max_length=5 if host == "invalid" else 99)], runtime: ToolRuntime
+        ):
             """Sign in."""
             got.append(key)
             for piece in (key[:9], key[9:]):
@@ -221,9 +225,14 @@ class TestLangChain(Contract):
 
         async def watch():
             if how == "tracer":
-                return agent.graph.invoke(*given)
+                agent.graph.invoke(*given)
+                return
             modes = ["tools", "custom", "messages", "debug"]
-            events = agent.graph.astream_events(*given) if how == "events" else agent.graph.astream(*given, stream_mode=modes)
+            events = (
+                agent.graph.astream_events(*given)
+                if how == "events"
+                else agent.graph.astream(*given, stream_mode=modes)
+            )
             async for event in events:
                 shown.append(event)
 

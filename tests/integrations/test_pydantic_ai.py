@@ -7,7 +7,19 @@ from framework_cases import Contract, World
 pytest.importorskip("pydantic_ai", reason='needs the extra: pip install ".[pydantic-ai]"')
 
 from pydantic import BaseModel
-from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ExternalToolset, ModelRetry, PromptedOutput, TextOutput, Tool, ToolApproved, ToolDefinition, ToolReturn
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ExternalToolset,
+    ModelRetry,
+    PromptedOutput,
+    TextOutput,
+    Tool,
+    ToolApproved,
+    ToolDefinition,
+    ToolReturn,
+)
 from pydantic_ai.capabilities import ProcessHistory
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
@@ -94,7 +106,9 @@ class TestPydanticAI(Contract):
 
         store.grant(tool="refund")
         self.rule(store, "call.amount > 100", tools="refund", level="verify_first")
-        agent = Driver(store, [[("refund", {"amount": n})] for n in (9000, 5)], more=[Tool(refund, requires_approval=True)])
+        agent = Driver(
+            store, [[("refund", {"amount": n})] for n in (9000, 5)], more=[Tool(refund, requires_approval=True)]
+        )
         assert agent.run() and "finance policy" in repr(agent.result.output.metadata)
         assert agent.resume(True) and paid == [9000] and not agent.result.output.metadata
         assert agent.resume(ToolApproved(override_args={"amount": 700})) and paid == [9000]

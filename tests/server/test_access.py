@@ -74,6 +74,8 @@ def test_every_route_refuses_another_namespaces_id(server, tenant, routes, neste
     other = server.tenant(f"{tenant.name}/child" if nested else None)
     note = other.store.remember(SECRET_NOTE, source="agent")
     request_id, grant = other.store.authorize("pay", {"amount": 5}).request_id, other.store.grant(tool="print")
+    rule = other.store.remember("Never print on Sundays", source="operator")
+    trigger = other.store.add_trigger(rule.id, tools="print")
     own, trail = tenant.store.remember("The van is blue", source="agent"), other.store.log()
     by_id = {
         "note": {"id": note.id},
@@ -90,17 +92,33 @@ def test_every_route_refuses_another_namespaces_id(server, tenant, routes, neste
         "approve": {"id": request_id},
         "deny": {"id": request_id},
         "revoke": {"id": grant.id},
+        "add_trigger": {"rule_id": rule.id, "tools": "print"},
+        "exempt": {"rule_id": rule.id, "tools": "print"},
+        "remove_trigger": {"id": trigger.id},
+        "accept": {"id": trigger.id},
     }
-    without_id = {"me", "kinds", "pending", "grants", "grant", "log", "authorize", "remember_messages"}
+    without_id = {
+        "me",
+        "kinds",
+        "pending",
+        "grants",
+        "grant",
+        "log",
+        "authorize",
+        "remember_messages",
+        "rules",
+        "triggers",
+    }
     for method, path in routes:
         if (name := path.removeprefix("/v1/")) not in without_id:
             sent = {"params" if method == "get" else "json": by_id[name]}
             for client in (tenant.operator, tenant.agent) if path in OPEN_TO_AGENTS else (tenant.operator,):
                 assert client.request(method, path, **sent).status_code == 404, path
 
-    seen = "".join(tenant.operator.get(f"/v1/{name}").text for name in ("notes", "pending", "grants", "log"))
+    lists = ("notes", "pending", "grants", "log", "rules", "triggers", f"triggers?rule_id={rule.id}")
+    seen = "".join(tenant.operator.get(f"/v1/{name}").text for name in lists)
     seen += tenant.agent.post("/v1/recall", json={"query": "VPN password"}).text
-    assert not any(id in seen for id in (note.id, request_id, grant.id))
+    assert not any(id in seen for id in (note.id, request_id, grant.id, rule.id, trigger.id))
     decision = ok(tenant.agent.post("/v1/authorize", json={"tool": "print", "arguments": {"text": note.handles[0]}}))
     assert "unknown_handle" in [reason["code"] for reason in decision["reasons"]]
     ok(tenant.operator.post("/v1/remember", json={"id": note.id, "text": "The same id, in another namespace"}))
