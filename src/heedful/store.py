@@ -636,7 +636,7 @@ class Store:
     ) -> Rescan:
         """Apply today's patterns, detectors and judge to old notes and their history. Handles and corrections stay.
 
-        It only adds findings, except that the detectors named in `release` lose those that they no longer make.
+        Findings stay, but for a whole line that is narrowed to its value, and those that `release` names by detector.
         """
         return rescan.rescan(
             self._scope,

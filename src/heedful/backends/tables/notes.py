@@ -51,6 +51,11 @@ def with_word(transaction: Transaction, namespace: str, word: str) -> list[Revis
     return _select(transaction, condition, (namespace, f"%{word}%") * 2)
 
 
+def ids(transaction: Transaction, namespace: str) -> list[str]:
+    sql = "SELECT id FROM notes WHERE namespace = ? AND replaced_at IS NULL"
+    return [row[0] for row in transaction.execute(sql, (namespace,))]
+
+
 def count(transaction: Transaction, namespace: str) -> int:
     sql = "SELECT count(*) FROM notes WHERE namespace = ? AND replaced_at IS NULL"
     return int(transaction.execute(sql, (namespace,))[0][0])
