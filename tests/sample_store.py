@@ -39,6 +39,7 @@ def populate(store):
     store.authorize("pay_invoice", {"amount": 60}, agent="clerk")
     store.authorize("send_email", {"to": "ines@example.com"}, agent="clerk")
     store.add_trigger("hours", "now.getHours() >= 18", tools="open_till", level="block")
+    store.gate().kept("a conversation").said("Open the till.")
     store.exempt("hours", 'call.agent == "owner"')
     store.accept("ledger", as_advice=True)
     store.add_token("clerk", clearance=["personal"])

@@ -62,6 +62,7 @@ from heedful.detectors.host import DetectorChoice, choose_detectors
 from heedful.frames import reconcile, timeline
 from heedful.models.llm import choose_judge
 from heedful.notes import browse, index, lifecycle, relabel, remember
+from heedful.notes.bookmarks import Bookmark
 from heedful.recall import recall
 from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
 from heedful.rules import follow, hold, listing, logs, trial, triggers
@@ -574,6 +575,10 @@ class Store:
             with_triggers=check_flag(with_triggers, "with_triggers"),
         )
         return importing.run(self._scope, _checked(records), terms, progress)
+
+    def bookmark(self, name: str) -> Bookmark:
+        """What an adapter that follows files keeps between its imports. Most programs want `sync=True`."""
+        return Bookmark(self._scope, name)
 
     def export(
         self, *, reveal: bool = False, nested: bool = False, everything: bool = False

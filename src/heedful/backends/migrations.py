@@ -116,6 +116,11 @@ CREATE TABLE advice (
 INSERT INTO advice (namespace, rule_id, accepted_for)
     SELECT DISTINCT notes.namespace, notes.id, '' FROM cues JOIN notes ON notes.key = cues.key;
 ALTER TABLE imports ADD COLUMN line {integer};
+CREATE TABLE conversations (
+    seq {key}, namespace {text} NOT NULL, id {text} NOT NULL, kind {text} NOT NULL, at {integer} NOT NULL,
+    body {text} NOT NULL
+);
+CREATE INDEX conversations_by_id ON conversations (namespace, id, at);
 
 CREATE TABLE spans_before AS SELECT * FROM spans;
 DROP TABLE spans;
@@ -152,6 +157,7 @@ NAMESPACE_TABLES = (
     "tokens",
     "triggers",
     "advice",
+    "conversations",
 )
 
 

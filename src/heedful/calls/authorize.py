@@ -54,6 +54,7 @@ class Asking:
     situation: Situation = field(default_factory=Situation)
     shown: Sequence[Reason] | None = None
     """The reasons that the person who said yes had seen, where the host knows them."""
+    objections: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,6 +182,7 @@ def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Rea
         approval=earlier.id if earlier and earlier.status == "approved" else None,
         allow_unmatched=settings.unmatched is Unmatched.ALLOW,
         reads_need_grants=settings.reads_need_grants,
+        objections=asking.objections,
         exempted=[rule.id for rule in reading.rules.exempted],
     )
     ruling = decide(facts)

@@ -51,6 +51,8 @@ class Facts:
     reads_need_grants: bool = False
     exempted: Sequence[str] = ()
     """The ids of the rules that an exemption has lifted."""
+    objections: Sequence[str] = ()
+    """The host's own reasons to ask a person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ def decide(facts: Facts) -> Ruling:
     if "amount" in attempt.operation.unreadable:
         objections.append(Reason(Code.AMOUNT_UNREADABLE, "The amount is negative, missing or not a clear number."))
     unmet, met, relied_on = _checks(facts, matching)
-    objections += unmet
+    objections += [*unmet, *(Reason(Code.HOST_OBJECTS, why) for why in facts.objections)]
     basis, needs_grant = _basis(facts, relied_on or matching[:1])
     if basis is None:
         objections += _no_grant(allowing, attempt)

@@ -11,6 +11,7 @@ from typing import Any, TypedDict, Unpack
 from heedful.backends.tables import trail
 from heedful.calls import approvals, authorize, questions
 from heedful.calls.authorize import Asking, Mode
+from heedful.calls.kept import KeptConversation
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, checked_operation
@@ -152,6 +153,8 @@ class ToolGate:
     observe: bool
     declaration: Declaration | None = None
     """In place of the store's declarations."""
+    objections: Sequence[str] = ()
+    """The host's own reasons for a person to be asked first."""
 
     def preview(
         self,
@@ -198,6 +201,10 @@ class ToolGate:
         if passage.decision.request_id:
             with suppress(NotFoundError):
                 approvals.deny(self._scope, passage.decision.request_id)
+
+    def kept(self, conversation: str | None) -> KeptConversation:
+        """The history of a conversation that outlasts this process."""
+        return KeptConversation(self._scope, conversation)
 
     def mask(self, result: Any, released: Sequence[Span] = ()) -> Any:
         return rewrite_text(result, partial(self._secrets(released).mask, clearance=self._scope.clearance))
@@ -263,7 +270,7 @@ class ToolGate:
                 raise
             return Passage(self._unreadable(tool, error, mode), True, dict(arguments), self)
         situation = replace(situation, history=self._history(tool, arguments, about))
-        asking = Asking(call, self.agent, scope.moment(), mode, names, approved, situation, shown=shown)
+        asking = Asking(call, self.agent, scope.moment(), mode, names, approved, situation, shown, self.objections)
         outcome = authorize.authorize(scope, asking)
         proceed = self.observe or bool(outcome.decision)
         passage = Passage(outcome.decision, proceed, dict(arguments or {}), self, tuple(outcome.released.values()))

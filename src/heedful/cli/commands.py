@@ -47,7 +47,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "connect": {
         "mcp": ("connect:mcp", "Serve memory tools to an MCP client, over standard input and output"),
-        "hook": ("hook:main", "Hold Claude Code to the rules in CLAUDE.md and in the store"),
+        "hook": ("hook:main", "Hold Claude Code, Codex, Gemini CLI or Cursor to your rules"),
         "serve": ("connect:serve", "Serve a JSON API, MCP and the review page over HTTP"),
         "tokens": ("connect:tokens", "List, add or revoke the server's tokens"),
     },

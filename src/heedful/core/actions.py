@@ -66,6 +66,7 @@ class Code(StrEnum):
     BLOCK_GRANT_UNCLEAR = "block_grant_unclear"
     AMOUNT_UNREADABLE = "amount_unreadable"
     ARGUMENTS_UNREADABLE = "arguments_unreadable"
+    HOST_OBJECTS = "host_objects"
     RULE_BLOCKS = "rule_blocks"
     RULE_NEEDS_CHECK = "rule_needs_check"
     RULE_WARNS = "rule_warns"

@@ -34,17 +34,21 @@ def acting_settings(config: Config | None, **keywords: object) -> ActingSettings
 
     No file is picked up from the working folder, where an agent could write one.
     """
+    given = {name: one for name, one in keywords.items() if one is not None}
+    return ActingSettings(**settings_in(config) | _checked(given))
+
+
+def settings_in(config: Config | None) -> dict[str, Any]:
+    """Only those that it names."""
     config = (os.environ.get("HEEDFUL_CONFIG") or {}) if config is None else config
     if isinstance(config, Mapping):
-        settings = _checked(config)
-    elif isinstance(config, str | os.PathLike):
-        try:
-            settings = _checked(_read(Path(config).expanduser()))
-        except InputError as error:
-            raise InputError(f"{config}: {error}") from None
-    else:
+        return _checked(config)
+    if not isinstance(config, str | os.PathLike):
         raise InputError("config must be the path of a heedful.toml, or a dict with the same contents.")
-    return ActingSettings(**settings | _checked({name: one for name, one in keywords.items() if one is not None}))
+    try:
+        return _checked(_read(Path(config).expanduser()))
+    except InputError as error:
+        raise InputError(f"{config}: {error}") from None
 
 
 def _checked(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from heedful.backends.protocol import Transaction
 from heedful.backends.tables import events, meta, notes, trail, versions
 from heedful.backends.tables.changes import Changes, changing
 from heedful.backends.tables.events import StoredEvent
-from heedful.calls import approvals
+from heedful.calls import approvals, kept
 from heedful.core.errors import NotFoundError, RefusedError, StoreError
 from heedful.core.handles import random_id
 from heedful.core.notes import Ending, EventKind, Note, Revision, Source, Status
@@ -107,6 +107,7 @@ def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
         for note_id in present:
             permissions.check_may_change(own_note(scope, transaction, note_id), source, "forget")
         approvals.withdraw_traces(scope, transaction, present, source)
+        kept.erase_traces(scope, transaction, present)
         for note_id in dict.fromkeys(present):
             changes.erase(notes.revisions(transaction, scope.own, note_id))
             trail.record(transaction, scope.own, scope.now(), "forgotten", subject=note_id, actor=source)
@@ -120,6 +121,7 @@ def forget_namespace(scope: Scope, source: Source) -> int:
     with scope.parts.backend.write() as transaction:
         erased = notes.ids(transaction, scope.own)
         approvals.withdraw_traces(scope, transaction, erased, source)
+        kept.erase_traces(scope, transaction, erased)
         versions.erase_namespace(transaction, scope.own)
         trail.record(transaction, scope.own, scope.now(), "forgotten", actor=source, detail={"notes": len(erased)})
         meta.put(transaction, _ERASING, mark := random_id())

@@ -1,13 +1,11 @@
 """Keeping a project's namespace in step with its rule files, at next to no cost while they are unchanged."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from heedful.backends.tables import meta, versions
 from heedful.core.imports import Found, Imported, Item, Origin
 from heedful.integrations.coding_agents.agents import AGENTS
 from heedful.integrations.coding_agents.project import Project
@@ -37,34 +35,23 @@ def follow(store: Store, project: Project) -> Imported | None:
 
 def follow_near(store: Store, project: Project, agent: str | None, places: Iterable[Path]) -> Followed:
     """The same, but new subfolders are looked for only on the way to these places, as an agent looks for them."""
-    scope = store._scope
-    backend, key = scope.parts.backend, f"followed {scope.parts.digest(scope.own + project.folder.as_uri())}"
-
-    def born() -> int | None:
-        # It changes when the namespace is erased, and the rules with it.
-        with backend.read() as transaction:
-            version = versions.current(transaction, [scope.own]).get(scope.own)
-        return version.born if version else None
-
-    with backend.read() as transaction:
-        before = json.loads(meta.get(transaction, key) or '{"files": {}}')
+    bookmark = store.bookmark(project.folder.as_uri())
+    before, holds = bookmark.read()
     agents = sorted({*project.agents, *before.get("agents", ()), *([agent] if agent else [])})
     tree = Tree(project.folder, _subfolders(project.folder, [*map(Path, before.get("folders", ())), *places]))
     wanted = _loaded(project, agents or [*AGENTS], tree)
     loaded = {path: ways for path, ways in wanted.items() if os.path.isfile(path)}  # noqa: PTH113
     state = {
-        "files": {str(path): scope.parts.digest(f"{ways}{path.read_bytes().hex()}") for path, ways in loaded.items()},
+        "files": {str(path): bookmark.digest(f"{ways}{path.read_bytes().hex()}") for path, ways in loaded.items()},
         "agents": agents,
         "folders": sorted({str(file.folder) for ways in loaded.values() for _, file in ways if file.applies_in}),
     }
-    if before == state | {"born": born()} or not (loaded or before["files"]):
+    if (holds and before == state) or not (loaded or before.get("files")):
         return Followed([*wanted], None)
 
-    gone = [Origin(path, path, "missing") for path in before["files"] if path not in state["files"]]
+    gone = [Origin(path, path, "missing") for path in before.get("files", ()) if path not in state["files"]]
     imported = store.import_records([*_read(loaded, agents), *gone], sync=True, ignore_owners=True)
-    after = json.dumps(state | {"born": born()})
-    with backend.write() as transaction:
-        meta.put(transaction, key, after)
+    bookmark.write(state)
     return Followed([*wanted], imported)
 
 

@@ -12,6 +12,7 @@ import msgspec
 from platformdirs import user_data_path
 
 import heedful
+from heedful.core.configuration import settings_in
 from heedful.core.errors import InputError
 from heedful.core.namespaces import DEFAULT_NAMESPACE
 from heedful.core.settings import default_store
@@ -54,8 +55,8 @@ class Project:
         return shlex.join([*(["--store", str(file)] if file else []), "--namespace", self.namespace])
 
     def open(self, *, create: bool = False, **settings: Any) -> "Store":
-        own: dict[str, Any] = {"embedder": self.embedder, "config": self.config}
-        own |= {"rules_file": self.rules_file} if self.rules_file else {}
+        own: dict[str, Any] = {"embedder": self.embedder, "config": self.config, "rules_file": self.rules_file}
+        own["guesses"] = settings_in(settings.get("config", self.config)).get("guesses", "ask")
         return heedful.open(self.store, namespace=self.namespace.split("/"), create=create, **own | settings)
 
 

@@ -231,7 +231,7 @@ def test_any_fault_blocks(send, tmp_path, monkeypatch, event):
     for options in (["--store", damaged], ["--store", tmp_path / "gone.db"], ["--config", tmp_path / "gone.toml"]):
         ran = send(event, *options)
         assert (ran.status, ran.out) == (2, "") and options[1].name in ran.err
-    monkeypatch.setattr("heedful.integrations.claude_code.following.follow", lambda *_: 1 / 0)
+    monkeypatch.setattr("heedful.integrations.coding_agents.answering.follow_near", lambda *_: 1 / 0)
     assert send(event).status == 2
 
 
