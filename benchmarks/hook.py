@@ -3,7 +3,7 @@
 Run: python benchmarks/hook.py [RULES.md] [--events FILE.json] [--peer PATH/TO/cc-safety-net]
 
 The programs take turns on each event, so that other work on the machine weighs on all alike. Each gets a scratch home.
-FILE.json holds {"events": [{"tool_name": ..., "tool_input": ...}]}, with {P} for the project's folder.
+FILE.json holds {"events": [{"tool": ..., "input": ...}]}, with {P} for the project's folder.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def main():
     parser.add_argument("--peer", default=shutil.which("cc-safety-net"))
     args = parser.parse_args()
     given = json.loads(args.events.read_text())["events"] if args.events else None
-    pairs = [(one["tool_name"], one["tool_input"]) for one in given] if given else CALLS
+    pairs = [(one["tool"], one["input"]) for one in given] if given else CALLS
     calls = [{"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments} for tool, arguments in pairs]
     outputs = [one | {"hook_event_name": "PostToolUse", "tool_response": CODE[:4000]} for one in calls[:SAMPLES]]
 

@@ -12,7 +12,7 @@ def test_every_call_of_the_store_has_its_twin():
         twin = heedful.AsyncStore(store)
         names = [name for name in dir(store) if not name.startswith("_")]
         assert [name for name in names if not hasattr(twin, name)] == [], "add a line to integrations/asynchronous.py"
-        for name in set(names) - {"namespace", "guard", "gate", "list", "export"}:
+        for name in set(names) - {"namespace", "guard", "gate", "bookmark", "list", "export"}:
             assert inspect.iscoroutinefunction(getattr(twin, name)), name
             assert inspect.signature(getattr(twin, name)) == inspect.signature(getattr(store, name))
 

@@ -155,6 +155,8 @@ class ToolGate:
     """In place of the store's declarations."""
     objections: Sequence[str] = ()
     """The host's own reasons for a person to be asked first."""
+    writes_code: bool = False
+    """Strict terms are not looked for in what is written to a file, or in the model's account of a command."""
 
     def preview(
         self,
@@ -269,7 +271,7 @@ class ToolGate:
             if not self.observe or not isinstance(arguments, Mapping):
                 raise
             return Passage(self._unreadable(tool, error, mode), True, dict(arguments), self)
-        situation = replace(situation, history=self._history(tool, arguments, about))
+        situation = replace(situation, history=self._history(tool, arguments, about), writes_code=self.writes_code)
         asking = Asking(call, self.agent, scope.moment(), mode, names, approved, situation, shown, self.objections)
         outcome = authorize.authorize(scope, asking)
         proceed = self.observe or bool(outcome.decision)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from click import BadParameter, option
@@ -165,6 +166,7 @@ def approve(location: Location, as_json: bool, id: str | None, show: bool, deny:
         raise InputError("Give only one of --show, --deny and --expires-at.")
     if id is None and (show or deny or expires_at):
         raise InputError("Give the request's id. `heedful approve` lists them.")
+    _point_to_project("approve", location)
     with location.open() as store:
         if id is None:
             _list_requests(store.pending(), as_json)
@@ -174,6 +176,13 @@ def approve(location: Location, as_json: bool, id: str | None, show: bool, deny:
         print_json(request)
     else:
         show_request(request)
+
+
+def _point_to_project(name: str, location: Location) -> None:
+    from heedful.integrations.coding_agents.project import installed_project
+
+    if location.namespace is None and (project := installed_project(Path.cwd())):
+        tell(f"This is the default namespace. For the project in {project.folder}: heedful {name} {project.where}")
 
 
 def _waiting(store: "Store", id: str) -> Request:
@@ -202,6 +211,7 @@ def _list_requests(waiting: list[Request], as_json: bool) -> None:
 @config_option
 @store_options()
 def log(location: Location, as_json: bool, config: str | None, **asked: Any) -> None:
+    _point_to_project("log", location)
     with location.open(config=config) as store:
         entries = store.log(**asked)
     if as_json:

@@ -121,3 +121,5 @@ class Situation:
     user_said: str | None = None
     facts: Mapping[str, Any] | None = None
     cwd: str | None = None
+    writes_code: bool = False
+    """The agent works on code, which may mention a strict rule's terms without breaking it."""

@@ -63,7 +63,7 @@ class AsyncStore:
         self.sync = store
         # These only build a wrapper, and a guarded async tool already waits on a worker thread.
         self.guard = store.guard
-        self.gate = store.gate
+        self.gate, self.bookmark = store.gate, store.bookmark
 
     def __repr__(self) -> str:
         return f"<heedful.AsyncStore of {self.sync!r}>"

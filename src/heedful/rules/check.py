@@ -31,7 +31,7 @@ def check(
 ) -> Checked:
     """`asked` is the call as it came, with its handles. `hide` takes credentials out of what a model is to read."""
     rules = [rule for rule in held if rule.in_force(moment)]
-    found = _by_terms([rule.revision for rule in rules if rule.is_strict], asked, view.call)
+    found = _by_terms([rule.revision for rule in rules if rule.is_strict], asked, view)
     exempted, left = [], []
     for rule in rules:
         outcome = decide(rule, view)
@@ -67,10 +67,12 @@ def _given(asked: Call) -> dict[str, object]:
     }
 
 
-def _by_terms(strict: Sequence[Revision], asked: Call, call: ParsedCall) -> list[AppliedRule]:
+def _by_terms(strict: Sequence[Revision], asked: Call, view: View) -> list[AppliedRule]:
     if not strict:
         return []
-    texts = [call_text(call.tool, asked.description, {**call.arguments, **_given(asked)})]
+    call, unread = view.call, view.call.content_keys if view.situation.writes_code else ()
+    arguments = {name: value for name, value in call.arguments.items() if name not in unread}
+    texts = [call_text(call.tool, asked.description, {**arguments, **_given(asked)})]
     # A term must not be lost behind a terse option, or behind another name for the same deed.
     for step in call.commands:
         for flag in ("", *sorted(step.flags)):

@@ -93,7 +93,7 @@ class View:
 
     def __init__(self, call: ParsedCall, around: Surroundings, hidden: Iterable[str] = ()) -> None:
         self.call = call
-        self.agent = around.agent
+        self.agent, self.situation = around.agent, around.situation
         self._around = around
         self._hidden = frozenset(hidden)
         self._bound: dict[tuple[frozenset[str], bool], Any] = {}

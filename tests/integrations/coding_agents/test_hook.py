@@ -80,8 +80,8 @@ def test_it_follows_imports_and_the_rules_folder_and_outlasts_an_erasure(send, p
         send(call("Bash", command="ls"), "--namespace", "shop")
         return sorted(note.text for note in store.namespace("shop").list())
 
-    (project / "CLAUDE.md").write_bytes("@AGENTS.md\r\n".encode("utf-16"))
-    (project / "AGENTS.md").write_text("The till is blue.\n")
+    (project / "CLAUDE.md").write_bytes("@till.md\r\n".encode("utf-16"))
+    (project / "till.md").write_text("The till is blue.\n")
     (project / ".claude/rules").mkdir()
     (project / ".claude/rules/a.md").write_text("The van is red.\n")
     assert {"The till is blue.", "The van is red."} <= set(first := notes())

@@ -73,7 +73,7 @@ class Hook:
         written = list(texts(dict(call.arguments)))
         doubts = [objection.reason] if objection else []
         doubts += [_PLACEHOLDER] if any(WITHHELD in text for text in written) else []
-        gate = replace(gate, objections=doubts)
+        gate = replace(gate, objections=doubts, writes_code=True)
         passage = gate.admit(call.tool, call.arguments, history=kept.history(), user_said=kept.user_said(), cwd=cwd)
         if passage.proceed:
             advice = [reason.message for reason in passage.decision.reasons if reason.code == Code.RULE_WARNS]
