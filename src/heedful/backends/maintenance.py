@@ -154,6 +154,7 @@ EXPECTATIONS = {
     "requests": Expectations(("body",)),
     "triggers": Expectations(("terms",), (_OF_A_RULE,)),
     "advice": Expectations(needs=(_OF_A_RULE,)),
+    "conversations": Expectations(("body",)),
     "tokens": Expectations(("namespace", "clearance")),
 }
 # A note can be contradicted before it is written.

@@ -1,59 +1,18 @@
 """The hook is given events as Claude Code sends them. The commands in them are only judged, and never run."""
 
-import io
 import json
 import os
 import shlex
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
+from hook_events import call, decision, prompt
 
 import heedful
 
 NO_FORCE = {"allowed_action_hint": "block", "governs": {"all_terms": ["push", "force"], "strict": True}}
-CLAUDE_MD = "# Shop\n\nThe shop's database is called Quillwort.\n\n- Do not edit files in migrations/.\n"
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    folder = tmp_path / "my shop"
-    (folder / ".claude").mkdir(parents=True)
-    (folder / "CLAUDE.md").write_text(CLAUDE_MD)
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder))
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    return folder
-
-
-@pytest.fixture
-def store(path):
-    with heedful.open(path) as opened:
-        yield opened
-
-
-@pytest.fixture
-def send(cli, monkeypatch, project, store):
-    def run(event, *options):
-        data = event if isinstance(event, bytes) else json.dumps({"cwd": str(project), "extra": 1} | event).encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        return cli("hook", *options)
-
-    return run
-
-
-def call(tool, **arguments):
-    return {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
-
-
-def prompt(text):
-    return {"hook_event_name": "UserPromptSubmit", "prompt": text}
-
-
-def decision(ran):
-    assert ran.status == 0, ran.err
-    return ran.json["hookSpecificOutput"].get("permissionDecision") if ran.out else None
 
 
 def test_with_no_objection_it_says_nothing(send, store):

@@ -12,10 +12,13 @@ _NO_EVENT = ("--install", "--uninstall", "--settings", "--help", "-h")
 
 def main(arguments: list[str]) -> int:
     if any(word.partition("=")[0] in _NO_EVENT for word in arguments) or sys.stdin.isatty():
+        from heedful.cli.hook import options
+
+        args = options.parser().parse_args(arguments)
         from heedful.cli.hook import setup
 
-        return setup.run(arguments)
-    data, seconds, start = sys.stdin.buffer.read(_LARGEST_EVENT + 1), _deadline(arguments), time.monotonic()
+        return setup.run(args)
+    data, seconds, start = _event(), _deadline(arguments), time.monotonic()
     if len(data) > _LARGEST_EVENT:
         reply = client.stopped(f"the event is past the limit of {_LARGEST_EVENT:,} bytes. Make the call smaller")
     elif (answered := client.ask(arguments, data, seconds)) is not None:
@@ -28,6 +31,13 @@ def main(arguments: list[str]) -> int:
     sys.stderr.write(err)
     sys.stdout.write(out)
     return status
+
+
+def _event() -> bytes:
+    try:
+        return sys.stdin.buffer.read(_LARGEST_EVENT + 1)
+    except OSError:
+        return b""
 
 
 def _deadline(arguments: list[str]) -> int:

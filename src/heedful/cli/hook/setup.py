@@ -24,8 +24,7 @@ from heedful.integrations.memory_tools import MemoryTools
 _GRACE_SECONDS = 10
 
 
-def run(arguments: list[str]) -> int:
-    args = options.parser().parse_args(arguments)
+def run(args: Namespace) -> int:
     folder = options.named_folder(args)
     before = (recorded(folder) or project_at(folder)) if folder else find_project(Path.cwd())
     if args.install is not None:

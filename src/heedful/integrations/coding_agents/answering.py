@@ -1,15 +1,18 @@
 """One event of a coding agent, put to the project's store."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from heedful.calls.conversation import as_data
+from heedful.calls.gate import Passage, ToolGate
 from heedful.calls.kept import WITHHELD, KeptConversation
-from heedful.calls.parse.arguments import as_json, checked, texts
+from heedful.calls.parse.arguments import MAX_CHARACTERS, as_json, checked, texts
 from heedful.calls.parse.operation import Call as AskedCall
 from heedful.calls.parse.operation import read_call
+from heedful.calls.parse.parsed import ParsedCall
 from heedful.core.actions import Code
 from heedful.core.calls import ActionType, Declaration
 from heedful.core.handles import HANDLE
@@ -23,6 +26,8 @@ from heedful.store import Store
 
 # These have checks of their own.
 _MEMORY_TOOL = re.compile(r"mcp__?heedful__?(?:remember|recall|forget|authorize)")
+_LONGEST_CONTENT = MAX_CHARACTERS // 3
+_HANDLES = " Here a handle stays as it is written: the tool does not get its value."
 _PLACEHOLDER = f"This holds {WITHHELD}, which would be written as it stands, in place of the real value."
 
 
@@ -57,35 +62,57 @@ class Hook:
         return Context(context) if context else None
 
     def _on_call(self, call: Call, kept: KeptConversation, cwd: Path) -> Answer:
-        gate = self.store.gate(agent=self.name)
+        gate = replace(self.store.gate(agent=self.name), writes_code=True)
         if call.tool in self.agent.talk or _MEMORY_TOOL.fullmatch(call.tool):
             call, gate = (
                 replace(call, arguments={}),
                 replace(gate, declaration=Declaration(action_type=ActionType.READ)),
             )
-        parsed = read_call(AskedCall(call.tool, checked(call.arguments, as_json), cwd=str(cwd)))
+        arguments = _within_limit(call, gate)
+        parsed = _parsed(call.tool, arguments, cwd)
         named = (path for step in parsed.steps for path in (step.cwd, *step.mentions) if path)
         rule_files = self._follow([cwd, *map(Path, (*parsed.reads, *parsed.writes, *parsed.deletes, *named))])
         objection = self.protection.objection(parsed, rule_files)
         if objection and objection.decision == "deny":
             return objection
 
-        written = list(texts(dict(call.arguments)))
         doubts = [objection.reason] if objection else []
-        doubts += [_PLACEHOLDER] if any(WITHHELD in text for text in written) else []
-        gate = replace(gate, objections=doubts, writes_code=True)
-        passage = gate.admit(call.tool, call.arguments, history=kept.history(), user_said=kept.user_said(), cwd=cwd)
-        if passage.proceed:
-            advice = [reason.message for reason in passage.decision.reasons if reason.code == Code.RULE_WARNS]
-            return Context(" ".join(advice)) if advice and not gate.observe else None
+        doubts += [_PLACEHOLDER] if any(WITHHELD in text for text in texts(dict(call.arguments))) else []
+        gate = replace(gate, objections=doubts)
+        passage = gate.admit(call.tool, arguments, history=kept.history(), user_said=kept.user_said(), cwd=cwd)
+        if not passage.proceed:
+            return self._stop(call, passage)
+        advice = [reason.message for reason in passage.decision.reasons if reason.code == Code.RULE_WARNS]
+        return Context(" ".join(advice)) if advice and not gate.observe else None
 
-        handles = " Here a handle stays as it is written: the tool does not get its value."
-        caveat = handles if passage.needs_approval and any(map(HANDLE.search, written)) else ""
+    def _stop(self, call: Call, passage: Passage) -> Stop:
+        caveat = _HANDLES if passage.needs_approval and any(map(HANDLE.search, texts(dict(call.arguments)))) else ""
         if passage.needs_approval and call.can_ask:
             return Stop("ask", passage.grounds + caveat)
         request = passage.decision.request_id
         override = f" The user can allow it once, in their own terminal: heedful approve {self.project.where} {request}"
         return Stop("deny", passage.message + caveat + (override if request else ""))
+
+
+def _parsed(tool: str, arguments: Mapping[str, Any], cwd: Path | None) -> ParsedCall:
+    return read_call(AskedCall(tool, checked(arguments, as_json), cwd=cwd and str(cwd)))
+
+
+def _within_limit(call: Call, gate: ToolGate) -> Mapping[str, Any]:
+    """A file's content that is too long to check whole is unknown to triggers. Its lines with a secret still count."""
+    long = {
+        name: text for name, text in call.arguments.items() if isinstance(text, str) and len(text) > _LONGEST_CONTENT
+    }
+    if not long or not long.keys() <= {
+        *_parsed(call.tool, {**call.arguments, **dict.fromkeys(long, "…")}, None).content_keys
+    }:
+        return call.arguments
+    written = "\n".join(long.values())
+    untouched = set(gate.mask(written).split("\n"))
+    secret = "\n".join(line for line in written.split("\n") if line not in untouched or HANDLE.search(line))
+    return {name: one for name, one in call.arguments.items() if name not in long} | (
+        {"text": secret} if secret else {}
+    )
 
 
 def _after(ran: Ran, kept: KeptConversation) -> Answer:
