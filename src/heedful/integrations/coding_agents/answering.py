@@ -95,7 +95,7 @@ class Hook:
 
 
 def _parsed(tool: str, arguments: Mapping[str, Any], cwd: Path | None) -> ParsedCall:
-    return read_call(AskedCall(tool, checked(arguments, as_json), cwd=cwd and str(cwd)))
+    return read_call(AskedCall(tool, checked(arguments, as_json), cwd=str(cwd) if cwd else None))
 
 
 def _within_limit(call: Call, gate: ToolGate) -> Mapping[str, Any]:
