@@ -26,7 +26,7 @@ VARIABLES |= {"history": "list<dyn>", "user_said": "string", "facts": "map<strin
 COMMAND_FIELDS = ("program", "words", "flags", "runners", "branches", "text", *_TOUCHED)
 PARSED_FIELDS = ("commands", *_TOUCHED)
 """What is known of a call only by parsing it."""
-_ITEM_FIELDS = {"history": ("tool", "args", "result", *PARSED_FIELDS), "commands": COMMAND_FIELDS}
+_ITEM_FIELDS = {"history": ("tool", "args", "result", "error", *PARSED_FIELDS), "commands": COMMAND_FIELDS}
 
 _NOT_CODE = re.compile(
     r"""[rR](\"\"\"|'''|"|').*?\1|(\"\"\"|'''|"|')(?:\\.|(?!\2).)*+\2|//[^\n]*""",
