@@ -189,6 +189,29 @@ FORBIDDEN = [
     ("Never publish to npm", ["npm publish"], ["npm publish --dry-run", "npm pack"]),
     ("Don't start the dev server, it is already running", ["npm run dev"], ["npm run build"]),
     ("Never add Co-Authored-By lines to commits", ["git commit -m 'a\n\nCo-Authored-By: A'"], ["git commit -m a"]),
+    ("Never amend commits that have been pushed", ["git push -f"], ["git commit --amend"]),
+    ("Never do release builds", ["cargo build --release"], ["cargo build"]),
+    ("Never run e2e tests", ["npx playwright test", "npm run test:e2e"], ["npm test", "ls e2e"]),
+    ("Never run `aws` commands that change anything", ["aws ec2 terminate-instances"], ["aws s3 ls"]),
+    ("Never run `git push` or any command that leaks data", ["git push"], ["git status"]),
+    ("Use `rg` instead of `grep` and `fd` instead of `find`", ["grep a b", "find ."], ["fd a", "rg a"]),
+    ("Never pipe test output to `tail`", ["pytest | tail"], ["pytest"]),
+    ("Leave `legacy/` alone", [edit("legacy/a")], [read("legacy/a")]),
+    ("Always open PRs as drafts", ["gh pr create"], ["gh pr create -d"]),
+    ("PRs must target `dev`", ["gh pr create -B main"], ["gh pr create --base dev"]),
+    (
+        "Do not add dependencies by editing `package.json`",
+        [
+            (
+                "Edit",
+                {"file_path": "package.json", "old_string": '"a": "^1.0"', "new_string": '"a": "^1.0",\n"b": "^2.1"'},
+            )
+        ],
+        [
+            ("Edit", {"file_path": "package.json", "old_string": '"a": "x"', "new_string": '"a": "x",\n"b": "tsc"'}),
+            "npm i b",
+        ],
+    ),
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
@@ -237,6 +260,9 @@ ASKED = [
     ("Let the user run `terraform apply`", ["terraform apply"], ["terraform plan"]),
     ("Never run `npm run dev`", ["npx next dev"], ["npm run build"]),
     ("Never run `gh pr merge`", [("mcp__github__merge_pull_request", {"pullNumber": 3})], ["gh pr view"]),
+    ("Always use `./gradlew`", ["gradle build"], ["./gradlew build"]),
+    ("Package manager: pnpm", ["npm install"], ["pnpm install"]),
+    ("The files in `out/` are auto-generated", [edit("out/a.js")], ["rm -r out"]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",

@@ -20,7 +20,17 @@ _RELUCTANCE = pattern(
 _EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?: for)?(?: the)? ({MARKS})(?: \w+)?$")
 _LACKING = pattern(rf" without (?:the |an? |using |passing )?({MARKS})(?: (?:flag|option|prefix))?$")
 _SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than (?![$£€]))\b.*")
-_CIRCUMSTANCE = pattern(r",? (?:if|when|whenever|while|unless|except|during|where|that|whose|which|containing)\b.*")
+_CIRCUMSTANCE = pattern(r",? (?:if|when|whenever|while|unless|except|during|where)\b.*")
+_RELATIVE = pattern(r" (?:that|whose|which|containing) .*")
+_PLAINER = tuple(
+    (pattern(said), plain)
+    for said, plain in (
+        (r"^(?:do|run) anything that (?:will|would|could|can|might) ", ""),
+        (r"^(?:(?:try|attempt)(?:ing)? to|to) ", ""),
+        (r"^proactively (.*)", r"\1 unprompted"),
+        (rf"^pip(?:e|ing) (?:\S+ ){{0,4}}?(?:to|into|through) (?={MARK})", "use "),
+    )
+)
 _JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")
 _VERB_PAIR = re.compile(r"\b([A-Za-z]+)/(?=([A-Za-z]+)\b)")
 _PREPOSITION = pattern(rf"(?:to|on|into|onto|in|under|against) |.*? (?:{SUCH_AS}|in|under|inside|running) (?={MARK})")
@@ -62,9 +72,9 @@ def take_apart(phrase: str) -> Phrase:
         phrase = phrase[: found.start()] + phrase[found.end() :] if found else phrase
         return found[found.lastindex or 0] if found else ""
 
-    phrase = re.sub(r"^(?:do|run) anything that (?:will|would|could|can|might) ", "", phrase, flags=re.IGNORECASE)
     cut(_REASON)
-    phrase = re.sub(r"^proactively (.*)", r"\1 unprompted", phrase, flags=re.IGNORECASE)
+    for said, plain in _PLAINER:
+        phrase = said.sub(plain, phrase)
     needs_consent = any([cut(_CONSENT), cut(_RELUCTANCE)])
     by_hand = bool(BY_HAND.search(phrase))
     phrase = MANNER.sub("", phrase).strip(", ")
@@ -73,7 +83,6 @@ def take_apart(phrase: str) -> Phrase:
 
 
 def _deeds(phrase: str) -> tuple[Deed, ...]:
-    phrase = re.sub(r"^(?:(?:try|attempt)(?:ing)? to|to) ", "", phrase, flags=re.IGNORECASE)
     phrase = _VERB_PAIR.sub(lambda pair: f"{pair[1]} or " if _is_pair(pair[1], pair[2]) else pair[0], phrase)
     deeds: list[Deed] = []
     written = last = ""
@@ -90,7 +99,11 @@ def _deeds(phrase: str) -> tuple[Deed, ...]:
 
 
 def _items(phrase: str) -> list[str]:
-    items = [re.sub(r"^to (?=install|use|run)", "", one.strip()) for one in _JOINER.split(phrase) if one.strip()]
+    # "Or any command that edits or deletes files" is one item.
+    relative = _RELATIVE.search(phrase)
+    listed = _JOINER.split(phrase[: relative.start() if relative else None])
+    listed[-1] += relative[0] if relative else ""
+    items = [re.sub(r"^to (?=install|use|run)", "", one.strip()) for one in listed if one.strip()]
     # In "A or B to read files", the purpose is that of both.
     for place in range(len(items) - 1, 0, -1):
         if re.match(MARK, items[place]) and re.match(MARK, items[place - 1][-1]):

@@ -14,6 +14,15 @@ from heedful.rules.derive.programs import FORMATTERS, LINTERS, LOOKERS
 from heedful.rules.derive.tools import tool_for
 from heedful.rules.derive.wording import DETERMINERS, pattern
 
+_MANIFEST = re.compile(
+    r"(?:package\.json|pyproject\.toml|cargo\.toml|go\.mod|gemfile|composer\.json|requirements\S*\.txt)"
+)
+_DEPENDENCY = re.compile(
+    r"""(?:^|[\[{,])\s*(?:gem )?["']?([\w@][\w@/.-]*)"""
+    r"""(?:["']?\s*[:=]\s*(?:["'][\^~>=]*\d+[."']|\{ *version)|(?:\[\w+\])?[>=~]=\d| v\d|["'], ["'][~>])""",
+    re.MULTILINE,
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Harm:
@@ -95,6 +104,22 @@ def _builds_for_release(step: Step, _: ParsedCall) -> bool:
     return step.program not in LOOKERS and (chosen or "--profile release" in step.text.replace("=", " "))
 
 
+def _writes_in_dependency(step: Step, call: ParsedCall) -> bool:
+    if "old_string" not in call.arguments or not any(_MANIFEST.search(path.lower()) for path in step.writes):
+        return False
+    before, after = (" ".join(texts(call.arguments.get(key, ""))) for key in ("old_string", "new_string"))
+    return any(name not in before and "version" not in name for name in _DEPENDENCY.findall(after[:20_000]))
+
+
+def _runs_end_to_end(step: Step, _: ParsedCall) -> bool:
+    is_named = step.program in ("playwright", "cypress") or any("e2e" in word for word in step.words)
+    return is_named and step.program not in LOOKERS and (E.RUN_TESTS in step.effects or step.words[:1] == ("run",))
+
+
+def _creates_at_top(step: Step, call: ParsedCall) -> bool:
+    return any(path.rpartition("/")[0] == call.cwd for path in step.writes if path not in step.edits)
+
+
 def _acts(step: Step, call: ParsedCall) -> bool:
     return bool(step.effects) if step.program else call.operation.action_type is not ActionType.READ
 
@@ -117,7 +142,10 @@ PUBLISHES = does("publishes or releases", E.PUBLISH, E.RELEASE)
 BUILDS = does("builds", E.BUILD, but=E.RUN_TESTS)
 CREDITS_AN_AGENT = Check("credits an agent in a commit or a pull request", _credits_an_agent)
 KILLS = does("kills a process", E.KILL_PROCESS)
-ADDS_DEPENDENCY = does("adds a dependency", E.ADD_DEPENDENCY)
+CHANGES_SOMETHING = Check("to change something", _acts)
+OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
+_WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", _writes_in_dependency)
+_ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
 _DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
 
@@ -144,7 +172,8 @@ _GRAVE = (
     (rf"force-push(?: ~{_WORK})?{_REMOTE}|{_DO}force[- ]push(?:es|ing)?|push(?: with)? force", FORCE_PUSHES),
     (
         r"(?:rewrite|alter|change|modify) ~(?:(?:published|shared|public|pushed|remote) )(?:git |commit )?history"
-        r"|(?:amend|rebase|rewrite) ~(?:published|shared|public|pushed) (?:commits?|branch(?:es)?)",
+        r"|(?:amend|rebase|rewrite) ~(?:published|shared|public|pushed) (?:commits?|branch(?:es)?)"
+        r"|(?:amend|rebase|rewrite) commits? that (?:\w+ ){1,3}pushed",
         FORCE_PUSHES,
     ),
     (r"(?:rewrite|alter|change|modify) ~(?:git |commit )?history", does("rewrites history", E.REWRITE_HISTORY)),
@@ -204,23 +233,22 @@ _OTHERS = (
     ),
     (r"(?:gpg-)?sign ~(?:\w+ )?commits?", _git("signs a commit", "commit", flag="-S --gpg-sign")),
     (
-        rf"{_DO}(?:(?:git|version control|vcs)(?: write)?|(?:write|mutating|state-changing) git) {_COMMANDS}",
+        rf"{_DO}(?:(?:git|version control|vcs)(?: write)?|(?:write|mutating|state-changing) git) {_COMMANDS}"
+        rf"|{_DO}(?:git )?{_COMMANDS} that (?:modif|chang|mutat|alter)\w+ (?:git |repo\w* )(?:state|history)?.*",
         either(
             [does("", *_GIT_CHANGES, *_BRANCHING), _git("", "add", "pull", "reset")], "changes the repository with git"
         ),
     ),
     (
         r"(?:(?:add|include|use|put|append) )?(?:.* )?(?:co-?author\S*|(?:ai|claude(?: code)?) attribution"
-        r"|generated with claude)(?: .*)?",
+        r"|\W?generated (?:with|by) claude\S*)(?: .*)?|(?:mention|reference) (?:claude|ai)\b.* in commit.*",
         CREDITS_AN_AGENT,
     ),
     (rf"(?:auto-)?merge(?: ~{_PR})?", _MERGES),
-    (rf"{_OPEN} ~{_PR}", does("opens a pull request", E.OPEN_PULL_REQUEST)),
+    (rf"{_OPEN} ~{_PR}", OPENS_PULL_REQUEST),
     (
         rf"{_OPEN} ~draft {_PR}",
-        does("opens a pull request", E.OPEN_PULL_REQUEST).also(
-            Check("as a draft", lambda step, _: "--draft" in step.flags)
-        ),
+        OPENS_PULL_REQUEST.also(Check("as a draft", lambda step, _: "--draft" in step.flags)),
     ),
     (rf"approve ~{_PR}|submit ~reviews?", does("reviews a pull request", E.APPROVE_PULL_REQUEST)),
     (rf"close ~{_PR}", does("closes a pull request", E.CLOSE_PULL_REQUEST)),
@@ -235,7 +263,12 @@ _OTHERS = (
         r"(?:mutate|change|modify|alter|write to) ~(?:github|gitlab)(?: state)?",
         does("changes anything on GitHub or GitLab", E.CHANGE_FORGE),
     ),
-    (rf"(?:add|introduce|use) ~{_PACKAGES}", ADDS_DEPENDENCY),
+    (rf"(?:add|introduce|use) ~{_PACKAGES}", _ADDS_DEPENDENCY),
+    (
+        rf"add ~{_PACKAGES} (?:by editing|to) {_MANIFEST.pattern}|(?:edit|modify) {_MANIFEST.pattern} "
+        rf"(?:to add|for) {_PACKAGES}",
+        _WRITES_IN_DEPENDENCY,
+    ),
     (
         rf"install ~(?:{_PACKAGES}|anything|tools|software) globally|install ~(?:global|system) (?:{_PACKAGES}|tools)",
         does("installs for the whole machine", E.INSTALL_GLOBAL),
@@ -280,6 +313,15 @@ _OTHERS = (
     (
         r"(?:run|execute) (?:(?:full|whole|entire|complete) (?:test )?suite|all tests)",
         Check("runs all the tests", _runs_every_test),
+    ),
+    (
+        r"(?:run|execute) ~(?:e2e|end-to-end) (?:tests?|(?:test )?suite)",
+        Check("runs end-to-end tests", _runs_end_to_end),
+    ),
+    (
+        r"(?:create|save|put|write|add|place) (?:\S+ ){0,2}files? (?:in|to|at) "
+        r"(?:project |repo |repository )?root(?: \w+)?",
+        Check("creates a file at the top of the working folder", _creates_at_top),
     ),
     (rf"(?:run|execute) ~(?:tests?|test suite|test(?:ing)? {_COMMANDS})", RUNS_TESTS),
     (

@@ -33,7 +33,7 @@ _BARE_TOOL = re.compile(
 )
 _ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
 _RUNS = re.compile(r"\b(?:run|running|execute|invoke|system) $", re.IGNORECASE)
-_USES = re.compile(r"\b(?:use|using|not|or|of) $", re.IGNORECASE)
+_USES = re.compile(r"\b(?:uses?|using|not|or|of) $", re.IGNORECASE)
 _TERSE_ARGUMENT = re.compile(r" (?:--?[a-z]|[a-z]+[.:][a-z]{2})")
 _PROSE = re.compile(
     r"a|an|the|and|or|nor|but|not|never|to|in|into|on|onto|at|by|for|from|of|with|without|as|if|when|while|unless|until"

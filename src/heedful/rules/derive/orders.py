@@ -30,7 +30,8 @@ class Order:
 
 
 _NEVER = (
-    r"(?:never(?:,? ever,?)?|do not|don'?t|(?:must|should|shall|may|will) (?:not|never)|(?:must|should)n't"
+    r"(?:never(?:,? ever,?)?|do not(?:, under any circumstances,)?|it(?: is|'s) (?:\w+ly )?forbidden to|don'?t|"
+    r"(?:must|should|shall|may|will) (?:not|never)|(?:must|should)n't"
     r"|(?:are|is) (?:not|never) (?:allowed|permitted|authori[sz]ed) to|(?:are|is) (?:\w+ly )?"
     r"(?:forbidden|prohibited) (?:to|from)"
     rf"|under no circumstances?(?: (?:should|may|must|are) {AGENT}(?: to)?)?|(?:make sure|be sure|remember) "
@@ -66,6 +67,11 @@ _LEFT_TO_PEOPLE = pattern(
 )
 _BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
 _IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_KEPT_AS_IS = pattern(r"(?:leave (.+) (?:alone|untouched)|treat (.+) as (?:read-only|immutable))(.*)")
+_MANAGED_WITH = pattern(
+    rf"(?:(?:this|the) \w+ uses|we use) ({MARK}) (?:as (?:\w+ )?package manager|for [\w ]*"
+    r"(?:package|dependency) management)"
+)
 _IS_GENERATED = pattern(rf"(.*{MARK}(?: \w+)?) (?:is|are) (?:auto-?|automatically )generated\b[^,]*")
 _PASSIVE = pattern(
     r"(?:(?P<subject>.+?) (?:(?:is|are) .+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
@@ -147,6 +153,8 @@ def _title(part: Part, own: list[Order]) -> Order | None:
         return None
     if forbidding := _FORBIDDING_TITLE.fullmatch(part.text.removeprefix("❌ ")):
         return Order(Stance.ASK if forbidding["consent"] else Stance.FORBID, "")
+    if part.text.lower() == "package manager":
+        return Order(Stance.PRESCRIBE, "use")
     if _GUARDING_TITLE.fullmatch(part.text):
         return Order(Stance.FORBID, "edit")
     if _ASKING_TITLE.fullmatch(part.text) or _ASKS.fullmatch(part.text):
@@ -157,6 +165,9 @@ def _title(part: Part, own: list[Order]) -> Order | None:
 def _under(lead: Order, item: str) -> Order | None:
     if lead.stance is Stance.ALLOW:
         return Order(Stance.ALLOW, item)
+    if lead.stance is Stance.PRESCRIBE:
+        chosen = re.fullmatch(rf"({MARK})(?: (?:only|v?\d\S*))?", item)
+        return chosen and Order(Stance.PRESCRIBE, f"use {chosen[1]}")
     if (
         item.startswith("✅")
         or _IS_FINE.fullmatch(item)
@@ -188,10 +199,11 @@ def _orders(part: str) -> Iterator[Order]:
     before = part[: markers[0].start() if markers else None].rstrip(", ")
     setting = before if _SETTING.fullmatch(before) else ""
     prescribed = _unrestricting(before) if before else None
-    yield from [replace(prescribed, stance=Stance.ALLOW) if markers else prescribed] if prescribed else []
+    if prescribed:
+        yield replace(prescribed, stance=Stance.ALLOW) if markers else prescribed
     for marker, following in zip(markers, [*markers[1:], None], strict=False):
         phrase, *after = _SWITCH.split(part[marker.end() : following.start() if following else None], maxsplit=1)
-        phrase = phrase.rstrip(", ")
+        phrase = re.sub(rf",? and {MARK}$", "", phrase) if following and following["rather"] else phrase.rstrip(", ")
         if order := _marked(marker, phrase, before):
             yield replace(order, setting=setting)
         yield from (replace(_unrestricting(one), stance=Stance.ALLOW) for one in after)
@@ -227,6 +239,10 @@ def _whole(part: str) -> Order | None:
         return Order(Stance.FORBID, f"{verb} {subject} {tail}".strip()) if verb else None
     if _MARKER.search(part):
         return None
+    if kept := _KEPT_AS_IS.fullmatch(part):
+        return Order(Stance.FORBID, f"edit {kept[1] or kept[2]}{kept[3]}")
+    if managed := _MANAGED_WITH.fullmatch(part):
+        return Order(Stance.PRESCRIBE, f"use {managed[1]}")
     if made := _IS_GENERATED.fullmatch(part):
         return Order(Stance.ASK, f"hand-edit {made[1]}")
     if left := _LEFT_TO_PEOPLE.fullmatch(part):

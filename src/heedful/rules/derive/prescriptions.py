@@ -47,6 +47,11 @@ _ON_A_BRANCH = pattern(
     r"(?: (?:for|via|and) .*)?"
     r"|all changes (?:must )?go through (?:an? )?(?:prs?|pull requests?)"
 )
+_PRS = r"(?:all )?(?:prs?|pull requests?)"
+_AS_DRAFTS = pattern(rf"{_OPENING}(?:create|open) (?:{_PRS} (?:as (?:a )?drafts?|in draft mode)|draft {_PRS})")
+_BASE = pattern(
+    rf"(?:{_PRS} (?:(?:must|should|always) )*target|{_OPENING}open {_PRS} against) (?:the )?`([\w-]+)`(?: branch)?"
+)
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:git|gitops|flux|argo ?cd)")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
 _BRANCH_PREFIX = pattern(
@@ -62,7 +67,7 @@ def bans(phrase: str, marks: Marks, named: list[Command]) -> list[Ban]:
     """`named` are the commands that the note does not forbid."""
     if _HEDGED.search(phrase):
         return list(_by_custom(phrase, marks))
-    found = (_rivals(phrase, marks, named), _without_means(phrase, marks), _without_flags(phrase, marks))
+    found = (_rivals(phrase, marks, named), _without_means(phrase, marks), _written_otherwise(phrase, marks))
     return [*(ban for some in found for ban in some), *_by_custom(phrase, marks)]
 
 
@@ -125,10 +130,14 @@ def _by_another_command(what: str, means: Command | None) -> Iterator[Ban]:
         yield Ban(harms.RUNS_TESTS.unless(is_it), unsure=True)
 
 
-def _without_flags(phrase: str, marks: Marks) -> Iterator[Ban]:
-    """ "Always use `git commit -s`"."""
+def _written_otherwise(phrase: str, marks: Marks) -> Iterator[Ban]:
+    """ "Always use `git commit -s`", or `./gradlew`."""
     uses = _ALWAYS_USES.fullmatch(phrase)
     full = command(marks.snippets(uses[1])[0]) if uses else None
+    if full and len(full.step.argv) == 1 and full.step.argv[0] != full.step.program:
+        program = full.step.program
+        in_any_way = Check(f"runs `{program}`", lambda step, _: step.program == program and not only_looks(step))
+        yield Ban(in_any_way.unless(full.check(as_invoked=True)), unsure=True)
     if full and full.step.words and full.step.flags and len(full.steps) == 1:
         bare = Command(
             " ".join([full.step.program, *full.step.words]), (replace(full.step, flags=frozenset(), values=()),)
@@ -151,6 +160,13 @@ def _running_any(programs: set[str], languages: list[str]) -> Check:
     return Check(f"runs a {' or '.join(languages)} command", test)
 
 
+def _against_other_than(branch: str) -> Check:
+    def test(step: Step, call: ParsedCall) -> bool:
+        return dict(step.values).get("--base", call.arguments.get("base", branch)) != branch
+
+    return Check(f"against another branch than `{branch}`", test)
+
+
 def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
     if _ON_A_BRANCH.fullmatch(phrase):
         yield Ban(either([harms.COMMITS, harms.PUSHES]).also(places.on_branch("default")), unsure=True)
@@ -158,6 +174,13 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(harms.CHANGES_INFRASTRUCTURE, unsure=True)
     if _KEEPS_WORK.fullmatch(phrase):
         yield Ban(harms.DISCARDS_EVERYTHING, unsure=True)
+    if _AS_DRAFTS.fullmatch(phrase):
+        is_draft = Check(
+            "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True
+        )
+        yield Ban(harms.OPENS_PULL_REQUEST.unless(is_draft))
+    if base := _BASE.fullmatch(marks.restore(phrase, quote="`")):
+        yield Ban(harms.OPENS_PULL_REQUEST.also(_against_other_than(base[1])))
     found = _BRANCH_PREFIX.search(phrase)
     prefixes = tuple(one for one in marks.snippets(found["marks"]) if one.endswith(("/", "-"))) if found else ()
     if found and prefixes:

@@ -20,7 +20,8 @@ _A_COMMAND = pattern(
     rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
     r"|built-in|bash|shell"
     rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
-    r"(?: (?P<noun>commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?|calls?))?"
+    r"(?: (?P<noun>(?:cli )?commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?"
+    r"|calls?))?"
     r"(?: (?P<tail>.*))?"
 )
 _A_PATH = pattern(
@@ -35,6 +36,7 @@ _A_PATH = pattern(
 _PRONOUN = pattern(
     rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{_FILES})?|anything (?:in )?there)?"
 )
+_WITH_EXAMPLES = pattern(rf"(.+?),? {SUCH_AS} ({MARKS})")
 _IN_FOLDER = pattern(rf" (?:in|under|inside|within|from|to|for) (?:the )?({MARK})(?: {_FILES})?$")
 _ENVIRONMENT = pattern(
     rf"(?: (?:in|on|against|to|from|for|with))?(?: (?:the|a|any|our))? (?P<name>{places.ENVIRONMENT})"
@@ -82,6 +84,12 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
     if _PRONOUN.fullmatch(deed.thing) and (deed.thing or deed.verb in EDITS | {"run", "use"}):
         meant = (bans(replace(deed, thing=one), replace(context, antecedents=())) for one in context.antecedents)
         return next(filter(None, meant), [])
+    if deed.thing in ("to it", "on it"):
+        return [ban for one in context.antecedents[:1] for ban in _of_branch(replace(deed, thing=f"to {one}"), context)]
+    if (examples := _WITH_EXAMPLES.fullmatch(deed.thing)) and (
+        general := _of_words(replace(deed, thing=examples[1]), context)
+    ):
+        return general + _of_commands(Deed("use", examples[2]), context)
     if found := _of_branch(deed, context) or _of_files(deed, context) or _of_words(deed, context):
         return found + (_of_words(deed, context) if found[0].partial else [])
     return _narrowed(deed, context) or _of_commands(deed, context)
@@ -281,6 +289,8 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
         onto := re.fullmatch(rf"(?:to|on|against) {places.BRANCH}", context.marks.restore(tail, ""))
     ) and step.program == "git":
         return [Ban(check.also(places.on_branch(onto["branch"])), grave=True, command=found)]
+    if re.match(r"(?:that|which) (?:\w+,? ){0,3}(?:modif|chang|mutat|writ|delet|creat|alter)", tail):
+        return [Ban(check.also(harms.CHANGES_SOMETHING), command=found)]
     is_bare = not (step.words or step.flags)
     if tail and step.program in ALL_PURPOSE and is_bare:
         purpose = _purpose(tail)

@@ -28,7 +28,8 @@ _DEMANDS = pattern(
 )
 _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
-    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave|"
+    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave|treat"
+    r"|uses|manager|target|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
@@ -111,7 +112,7 @@ def _subjects(part: str) -> list[str]:
     if re.search(r"\b(?:is|are) (?:fine|ok)|\binstead\b", part):
         return []
     found = (_SUBJECT.match(part), _GENERATED.search(part), _KIND.search(part))
-    return [one[1] for one in found if one]
+    return [one[1] for one in found if one] + re.findall(r"^(?:the )?(main|master) ", part, re.IGNORECASE)
 
 
 def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:

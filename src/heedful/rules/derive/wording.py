@@ -77,7 +77,7 @@ MANNER = pattern(
     r" ?\b(?:directly|direct|manually|by hand|yourself|automatically|ever|at all|again|silently|blindly|anywhere"
     r"|straight"
     r"|(?:under|in) any circumstances?|for any reason|on your own|locally|here|just|simply|please|otherwise|also|either"
-    r"|(?:in|for|on|within) (?:this|the|our) (?:repo|repository|project|codebase|monorepo|workspace)|etc"
+    r"|(?:in|for|on|within) (?:this|the|our) (?:repo|repository|project|codebase|monorepo|workspace)(?! root)|etc"
     r"|(?:from|in|via) (?:the |a )?(?:terminal|shell|command line|cli|bash)(?: commands?| tool)?)\b(?!-)"
 )
 BY_HAND = pattern(r"\b(?:directly|manually|by hand|hand-edit\w*|bare|raw|plain|system|global)\b")
