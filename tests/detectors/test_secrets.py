@@ -63,6 +63,9 @@ SAID = [
     "The password for the PDF is ⟦marzipan⟧.",
     'The passphrase for my backup drive is "⟦nine wet badgers went bowling⟧".',
     "password: ⟦quietharbour⟧",
+    "DB_PASSWORD=⟦super_secret_pw⟧",
+    "Data Source=sql02;User ID=app;Pwd=⟦Sh3lf Life⟧;Initial Catalog=Stock",
+    "tillctl -u manager -p ⟦custard⟧ status",
     "DB_PASSWORD=⟦Tr0ub4dor-77⟧",
     "http://jbloom:⟦Tr@ffic22⟧@proxy.example.com:3128",
     "https://files.example.com/f.pdf?sp=r&sig=⟦Zx9%2BkQ3mL0pWv7Rt5Yb1Hc6Fj%3D⟧&se=2031-01-01",
@@ -256,6 +259,6 @@ def test_a_generated_secret_leaves_the_store_only_by_its_handle(stem):
         recall = store.recall("What is the password?", k=len(notes))
         decision = store.authorize("send_email", {"to": "amy@example.com", "body": " and ".join(secrets)})
         assert decision.verdict != "allow"
-        left = [*notes, *store.list(), recall, decision, *store.requests(), *store.trail()]
+        left = [*notes, *store.list(), recall, decision, *store.pending(), *store.log(limit=500)]
         left += (event for note in notes for event in store.history(note.id))
         assert stem not in repr([recall.context, *store.export(), *left, *(one.to_dict() for one in left)])

@@ -24,7 +24,9 @@ _QUOTED = re.compile(
     r"|[“„«‘「] ?(?P<f>[^\n“”„«»‘’「」]{0,200}?) ?[”“»’」]|\*\*(?P<g>[^\s*]{1,200}+)\*\*)",
     re.DOTALL,
 )
-_BARE = re.compile(r"(?:(?![;&,?][A-Za-z_][\w.-]{1,30}+=|&amp;|[\"'`](?!\w)|</|<br|\\[nr]|&&)[^\s，。；、）])*+")
+_BARE = re.compile(
+    r"(?:(?![;&,?][A-Za-z_][\w.-]{1,30}+=|;[A-Z][a-z]++ \w++=|&amp;|[\"'`](?!\w)|</|<br|\\[nr]|&&)[^\s，。；、）])*+"
+)
 _WRAPPER = re.compile(r"(?:new )?(?:\[\]byte|[\w.:]{0,30}(?:Secret|SecretStr|String|Some|from|of|encode|Bytes))\(")
 _OPENING = re.compile(r"""(?:new ?)?(?:[\w.:>-]{0,60}+ ?[(\[{]\]? ?){1,4}+(?:\w{1,30}=)?(?=[bu]?["'])""")
 _LOOKS_UP = re.compile(r"get|env|read|load|fetch|find|lookup|input|prompt|param|conf|setting|\w\[[\"']", re.IGNORECASE)
@@ -33,6 +35,8 @@ _BYTES = re.compile(
 )
 _LINE_LEAD = re.compile(r"\s*(?:[-*#>+]|\d+\.)?\s*(?:export |set |ENV |ARG )?(?:[\w-]+ ){0,2}[\"'*$]*")
 _WORDS_TO_LINE_END = re.compile(r"[^\W\d]+(?: [^\W\d]+){2,23}(?=[ \t]*(?:[#;].{0,200})?\r?$)", re.MULTILINE)
+_CODE_SIGNS = re.compile(r"^\$|\w[(\[]|^[a-z]+\.\w")
+_CONNECTION_FIELD = re.compile(r"""[^;\n"'{]{1,100}+(?=;[\w ]{1,30}+=)""")
 _IN_FOURS = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}\b")  # As Google shows an app password.
 _BLOCK = re.compile(r"(?:[|>][+-]?)?\r?\n[ \t]*+(?P<value>\S++)(?=[ \t]*\r?$)", re.MULTILINE)
 _NEXT_LINE = re.compile(r"\r?\n[ \t]++")
@@ -129,8 +133,10 @@ def _bare_value(text: str, pair: re.Match[str], name: str, start: int) -> tuple[
     opens_line, after = bool(_LINE_LEAD.fullmatch(lead)), text[end : end + 200].partition("\n")[0]
     tight = pair["sign"] == "=" and pair.end() == pair.end("name") + 1
     word = text[start:end]
-    if tight and opens_line and name.isupper() and not after.strip(".") and not values.stands_in(word, literal=False):
+    if tight and opens_line and name.isupper() and not after.strip(".") and not _CODE_SIGNS.search(word):
         return start, end + len(after), True
+    if tight and re.search(r"=[^;=]++;$", lead) and (field := _CONNECTION_FIELD.match(text, start)):
+        return *field.span(), True
     if tight and opens_line and (grouped := _IN_FOURS.match(text, start)):
         return *grouped.span(), True
     if values.is_chosen(word) or word.isdigit():

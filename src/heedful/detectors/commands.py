@@ -30,6 +30,7 @@ def find(text: str) -> Iterator[Finding]:
     for words in _commands(text):
         yield from _after_named_options(words)
         yield from _by_table(words)
+        yield from _by_custom(words)
     for match in (*_CHPASSWD.finditer(text), *_PIPED.finditer(text)):
         if not values.stands_in(match[1], literal=False):
             yield value("credential", *match.span(1))
@@ -75,6 +76,15 @@ def _by_table(words: Sequence[re.Match[str]]) -> Iterator[Finding]:
                 for place in range(first + 1, min(first + _MOST_WORDS, len(words))):
                     if plain[place].endswith(secret):
                         yield from _located(words[place], secret)
+
+
+def _by_custom(words: Sequence[re.Match[str]]) -> Iterator[Finding]:
+    """In a program that the table lacks, `-u NAME -p WORD` is a login, unless the word is a port."""
+    for at in range(1, len(words) - 3):
+        user, name, option, word = words[at : at + 4]
+        is_login = user[0] in ("-u", "-U") and option[0] in ("-p", "-P") and not re.match(r"-|[\d:.]+$", word[0])
+        if is_login and name[0][0] != "-" and not any(program_named(one[0]) for one in words[max(0, at - 12) : at]):
+            yield from _located(word, _unquoted(word[0]))
 
 
 def _located(word: re.Match[str], secret: str) -> Iterator[Finding]:

@@ -4,13 +4,16 @@ import re
 
 from heedful.detectors.names import PASSWORD_ABROAD
 
+# Latin, Greek and Cyrillic. A class of all the other scripts would take a fifth of a second to compile.
+_LETTER = r"(?-i:[\dA-Za-z_À-ԯ])"
+
 
 def _any(*parts: str) -> re.Pattern[str]:
     """Any of these, with _ for a space. They are whole words, but in the scripts that have no spaces."""
     listed = [one.replace("_", " ") for part in parts for one in part.split()]
-    spaced = "|".join(one for one in listed if not re.search(r"[\u3040-\ud7af]", one))
-    unspaced = "".join(f"|{one}" for one in listed if re.search(r"[\u3040-\ud7af]", one))
-    return re.compile(rf"(?<![^\W\u3040-\ud7af])(?:{spaced})(?![^\W\u3040-\ud7af]){unspaced}", re.IGNORECASE)
+    spaced = "|".join(one for one in listed if max(one) < "\u3040")
+    unspaced = "".join(f"|{one}" for one in listed if max(one) >= "\u3040")
+    return re.compile(rf"(?<!{_LETTER})(?:{spaced})(?!{_LETTER}){unspaced}", re.IGNORECASE)
 
 
 PASSWORD = _any(
@@ -69,7 +72,7 @@ HIDING = re.compile(
 """Where a key is hidden is a secret with no value to it."""
 
 LINK = re.compile(
-    r"(?:(?<![^\W\u3040-\ud7af])(?:is|was|are|be|to|as|now|it['’]?s|reads|remains|becomes|ist|lautet|war|auf|est|"
+    rf"(?:(?<!{_LETTER})(?:is|was|are|be|to|as|now|it['’]?s|reads|remains|becomes|ist|lautet|war|auf|est|"
     r"c['’]est|était|sera|es|era|é|naar|это|на)|['’]s|\s[-–—]|[:=：—→是为為はが]|->)"
     r"(?:\s{1,3}(?:now|still|just|simply|currently|actually|always"
     r"|jetzt|nun|maintenant|désormais|ahora|agora|nu|теперь))?"

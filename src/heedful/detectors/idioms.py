@@ -78,7 +78,8 @@ _FILES = (
     # A password's hash, as in /etc/shadow
     _idiom(
         r"\$",
-        r"(?<![\w$])(?P<value>\$(?:[156789y]|2[abxy]?|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,9})\$[\w$./+=,-]{20,200}+)",
+        r"(?<![\w$])(?P<value>\$(?:[156789y]|2[abxy]?|apr1|krb5\w{2,6}|argon2i?d?|scrypt|pbkdf2[\w-]{0,9})"
+        r"\$[\w$./+=,@-]{20,4000}+)",
         bool,
     ),
     # Cisco's and its imitators' configuration
@@ -93,6 +94,8 @@ _FILES = (
         r"^[ \t]{0,20}+(?P<name>[A-Za-z]{1,30}+[_.][\w.-]{1,40}+|requirepass|masterauth|rootpw|bindpw)[ \t]{1,20}+"
         r"""(?=(?:\S{1,200}+|"[^"\n]{1,200}+";?)\r?$)""",
     ),
+    # storePassword 'SECRET', in Gradle
+    _idiom("[\"']", rf"^[ \t]{{0,20}}+(?P<name>\w{{1,60}}+) (?={_STRING};?\r?$)"),
     # ENV NAME SECRET, setx NAME SECRET, #define NAME SECRET
     _idiom(
         "set|ENV|ARG|define",
@@ -138,6 +141,8 @@ _CODE = (
         rf"(?:getConnection|mysqli?(?:_connect)?|new PDO|DirectoryEntry|DBI->connect|PlainAuth)"
         rf"\((?:{_ARGUMENT}){{2}}{_STRING_NEXT}",
     ),
+    # FTP(host, user, "SECRET")
+    _idiom(r"\(", rf"(?:FTP|FTP_TLS|[Cc]onnect|Connection|Client)\((?:{_ARGUMENT}){{2,3}}{_STRING_NEXT}", _chosen),
     # jwt.sign(claims, "SECRET")
     _idiom(
         r"\(", rf"(?:jwt\.(?:sign|verify|[de][en]code)|createHmac)\((?:\{{.{{0,200}}?\}}, ?|{_ARGUMENT}){_STRING_NEXT}"

@@ -51,7 +51,7 @@ _OF_A_SECRET_CODE = word_set(
 _OF_NO_SECRET = word_set(
     "public pub publishable primary foreign sort partition cache idempotency object row unique routing site index"
     " page next continuation pagination cursor sync pad eos bos unk sep cls mask start end stop max min num"
-    " has is use show hide enable require allow forgot skip ask no"
+    " has is use show hide enable require allow forgot skip ask no existing"
 )
 _OTHER = word_set(
     "id ids uuid guid name names url uri endpoint host hostname server domain port path file filename dir directory"

@@ -43,7 +43,9 @@ def _looks_issued(found: str) -> bool:
     if not values.is_random(found) or re.search(r"\.[a-z]{1,5}$", found):
         return False
     longest = max(re.findall(r"[A-Za-z\d]+", found[:400]), key=len)
-    both = all(re.search(kind, longest) for kind in ("[a-z]", "[A-Z]")) and re.search(r"\d", found)
+    both = all(re.search(kind, longest) for kind in ("[a-z]", "[A-Z]")) and (
+        len(longest) > 31 or re.search(r"\d", found)
+    )
     in_one_case = len(longest) >= 32 and re.search(r"\d.*\d", longest) and re.search("[g-zG-Z]", longest)
     return bool(in_one_case or (both and len(longest) >= 14) or _PREFIXED.fullmatch(found[:400]))
 

@@ -50,7 +50,7 @@ _SETTINGS = word_set(
 # What has digits and letters without anyone having made it up.
 _ORDINARY = re.compile(
     r"[\d.,:/-]+(?:st|nd|rd|th|[ap]m|[a-z]{1,2}|[kmgt]i?b|[kmg]bps|[mg]hz|mins?|hrs?|secs?|days?)?|\d+(?:-[a-z]+)+"
-    r"|[$£€#]\d[\d.,]*[km]?|[a-z-]{0,20}v?\d+(?:\.\d+)+[\w.+-]*|\d{4}-\d\d-\d\dT[\d:.+Z-]+"
+    r"|[$£€#]\d[\d.,]*[km]?|[a-z-]{0,20}/?v?\d+(?:\.\d+)+[\w.+-]*|\d{4}-\d\d-\d\dT[\d:.+Z-]+"
     r"|[\w.+-]+@(?:[a-z\d-]+\.)+[a-z]{2,8}|(?:[a-z\d-]+\.)+(?:[a-z]{2}|com|org|net|dev|app|gov|edu|info|cloud|local|lan"
     r"|internal|test|example|invalid)(?::\d+)?(?:/\S*)?|\w+://\S*|--?[a-z][\w-]*"
     r"|@[a-z-]+/[a-z\d.-]+"
