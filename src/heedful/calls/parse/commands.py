@@ -20,9 +20,6 @@ class Effects:
     """The simple commands that only read."""
     incidental: list[str] = field(default_factory=list)
     recipients: Recipients = field(default_factory=Recipients)
-    steps: list[str] = field(default_factory=list)
-    commands: list[list[str]] = field(default_factory=list)
-    """The words of each simple command, with wrappers such as `sudo` taken off."""
     scripts: list[Leaf] = field(default_factory=list)
     """The arguments that were read as scripts."""
     queries: list[Leaf] = field(default_factory=list)

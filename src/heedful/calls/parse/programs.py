@@ -36,8 +36,9 @@ def _only_reads(program: str, arguments: Sequence[str]) -> bool:
         return options <= {"-n", "-E", "-r"} and bool(operands and _SED_PRINT.fullmatch(operands[0]))
     if program == "uniq":
         return len(operands) < 2
-    if program == "git":
-        arguments = without_git_options(arguments, harmless_only=True)
+    # Only these of git's own options are harmless: `-c` can name a program to run.
+    while program == "git" and arguments and arguments[0] in ("-C", "--no-pager", "-P"):
+        arguments = arguments[2 if arguments[0] == "-C" else 1 :]
     wanted, unless = _known()["reads_if"].get(program), _known()["reads_unless"].get(program)
     if unless and any(re.fullmatch(unless, argument, re.DOTALL) for argument in arguments):
         return False
@@ -45,12 +46,3 @@ def _only_reads(program: str, arguments: Sequence[str]) -> bool:
         return unless is not None
     # A space inside an argument must not pass for the end of a subcommand.
     return bool(re.fullmatch(wanted, " ".join(one.replace(" ", "\0") for one in arguments), re.DOTALL))
-
-
-def without_git_options(arguments: Sequence[str], *, harmless_only: bool = False) -> Sequence[str]:
-    """The arguments from the subcommand on. `-c` can name a program to run, so it is not harmless."""
-    while arguments and arguments[0].startswith("-"):
-        if harmless_only and arguments[0] not in ("-C", "--no-pager", "-P"):
-            break
-        arguments = arguments[2 if arguments[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
-    return arguments

@@ -150,7 +150,6 @@ def _read_words(words: list[str], literal: bool, effects: Effects, nesting: int)
     else:
         action_type = action_of(program, arguments, literal=literal)
         effects.at_least(action_type)
-        effects.commands.append([program, *arguments])
         (effects.reads if action_type is ActionType.READ else effects.resources).append(line)
         effects.incidental += [plain_resource(a) for a in arguments if not a.startswith("-")]
         _read_recipients(program, arguments, literal, effects)
