@@ -10,7 +10,7 @@ from typing import Any
 from heedful.calls.parse.declarations import parse_declarations
 from heedful.calls.parse.table import parse_programs
 from heedful.core.checks import check_choice, check_count, check_flag
-from heedful.core.encodings import decoded
+from heedful.core.encodings import read_text
 from heedful.core.errors import InputError
 from heedful.core.rules import Guesses
 from heedful.core.settings import ActingSettings, Unmatched
@@ -58,16 +58,8 @@ def _checked(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    text = read_text(path, _LARGEST_FILE)
     try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"It cannot be read ({getattr(error, 'strerror', error)}). Check the path.") from None
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"It is larger than the limit of {_LARGEST_FILE:,} bytes. Check that it is a heedful.toml.")
-    if (text := decoded(data)) is None:
-        raise InputError("It is not UTF-8 text. Save it as UTF-8.")
-    try:
-        return tomllib.loads(str(text).replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"It is not valid TOML: {error}. Correct that place.") from None

@@ -3,12 +3,10 @@
 import json
 import re
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 import yaml
 
-from heedful.core.encodings import decoded
 from heedful.core.errors import InputError
 
 
@@ -34,19 +32,6 @@ class _PlainLoader(yaml.SafeLoader):
 
 for _tag in ("bool", "int", "float", "timestamp"):
     _PlainLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _PlainLoader.plain)
-
-
-def read_text(path: Path, limit: int) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"It cannot be read ({getattr(error, 'strerror', error)}). Check the path.") from None
-    if len(data) > limit:
-        raise InputError(f"It is past the limit of {limit // 10**6} MB. Split it.")
-    if (text := decoded(data)) is None:
-        raise InputError("It is not text in a known encoding. Save it as UTF-8.")
-    return str(text)
 
 
 def parse_yaml(text: str) -> Any:

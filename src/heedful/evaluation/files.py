@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from heedful.core.documents import parse_json_values, parse_yaml, read_text
+from heedful.core.documents import parse_json_values, parse_yaml
+from heedful.core.encodings import read_text
 from heedful.core.errors import InputError, within
 from heedful.evaluation import fields
 from heedful.formats import tables

@@ -9,7 +9,8 @@ from typing import Any
 
 from heedful.calls import fit
 from heedful.calls.parse.effects import Effect
-from heedful.core.documents import parse_json_values, parse_yaml, read_text
+from heedful.core.documents import parse_json_values, parse_yaml
+from heedful.core.encodings import read_text
 from heedful.core.errors import HeedfulError, InputError, NotFoundError, within
 from heedful.core.records import Record
 from heedful.core.rules import Held, Trigger, TriggerStatus

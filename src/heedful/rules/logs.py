@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from heedful.core.documents import parse_json_values, read_text
+from heedful.core.documents import parse_json_values
+from heedful.core.encodings import read_text
 from heedful.core.errors import InputError, within
 
 MAX_BYTES = 200_000_000

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from heedful.core.checks import MAX_NOTE, check_json_object, check_name, check_text, to_utc
-from heedful.core.documents import parse_yaml, read_text
+from heedful.core.documents import parse_yaml
+from heedful.core.encodings import read_text
 from heedful.core.errors import InputError, within
 from heedful.core.rules import Example, TriggerKind
 from heedful.rules.triggers import Terms, check_terms
