@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from heedful.core.actions import Action
 from heedful.rules.derive import files, prescriptions, prohibitions
@@ -61,6 +64,8 @@ class _Said:
     place: Check | None
 
 
+# A host that opens its store for each call, as the hook does, would read every rule again.
+@cached(LRUCache(4096), key=lambda text, metadata: (text, repr(metadata)), lock=Lock())
 def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     marks = Marks()
     marked = list(sentences(text, marks))
