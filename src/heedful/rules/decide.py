@@ -125,9 +125,7 @@ def level_of(trigger: Trigger, rule: Revision) -> Action:
 
 def _derived_level(trigger: DerivedTrigger, rule: Revision) -> Action:
     """One note can forbid one thing and only ask about another. An operator's level holds for all of it."""
-    return rule.correction.level or min(
-        trigger.level, rule.level or Action.WARN, key=lambda level: level.severity
-    )
+    return rule.correction.level or min(trigger.level, rule.level or Action.WARN, key=lambda level: level.severity)
 
 
 def _not_exempt(rule: HeldRule, view: View) -> Sequence[Step]:
