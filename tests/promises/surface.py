@@ -9,6 +9,7 @@ import io
 import json
 import re
 import tempfile
+import typing
 from pathlib import Path
 
 import heedful
@@ -68,7 +69,7 @@ def _object(name, value):
                 if key[0] != "_" or is_made_by_users:
                     yield from _object(f"{name}.{key}", member)
     elif callable(value):
-        parameters = inspect.signature(value).parameters.values()
+        parameters = list(_parameters(value))
         for place, one in enumerate(parameters):
             yield f"{name}({one.name})"
             if one.kind is one.POSITIONAL_OR_KEYWORD:
@@ -77,6 +78,15 @@ def _object(name, value):
                 yield f"{name}({one.name}={one.default!r})"
         needed = [one.name for one in parameters if one.default is one.empty and "VAR" not in one.kind.name]
         yield f"{name} needs only ({', '.join(needed)})"
+
+
+def _parameters(function):
+    """With the keys of `**options: Unpack[...]` as the keywords that they are."""
+    for one in inspect.signature(function).parameters.values():
+        yield one
+        if typing.get_origin(one.annotation) is typing.Unpack:
+            keys = typing.get_args(one.annotation)[0].__annotations__
+            yield from (inspect.Parameter(key, one.KEYWORD_ONLY, default=None) for key in keys)
 
 
 def _routes():
@@ -101,7 +111,7 @@ def _routes():
 def commands():
     for name in COMMANDS:
         yield f"heedful {name}"
-        listed = re.findall(r"^ {2}(-[\w-]+)(?:(?: \S+)?, (-[\w-]+))?", _run(name, "--help"), re.MULTILINE)
+        listed = re.findall(r"^ {2}(-[\w-]+)(?:(?: \S+)?(?:,| /) (-[\w-]+))?", _run(name, "--help"), re.MULTILINE)
         yield from (f"heedful {name} {flag}" for flags in listed for flag in flags if flag)
 
 
