@@ -269,6 +269,7 @@ def test_every_section_fits_the_screen_and_passes_axe(page, server, tenant, visi
     assert page.problems == []
 
 
+@pytest.mark.slow
 def test_a_route_can_be_tried_from_the_reference_with_no_other_host(page, server, tenant):
     page.goto(f"{server.url}/docs")
     page.locator(".auth-wrapper .authorize").click()
