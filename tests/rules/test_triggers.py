@@ -1,9 +1,11 @@
 """Triggers and exemptions through the store, on both back ends."""
 
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from promises.every_record import STORES
 
 import heedful
 from heedful import formats
@@ -247,15 +249,10 @@ class TestDoubtNeverLoosens:
         assert cancel(store) and store.rules()[0].held == "advice"
 
     def test_so_does_a_rule_from_format_1(self, path):
-        from sample_store import run_sql
-
-        with heedful.open(path) as store:
-            rule = store.remember("Never cancel an order that has already been shipped.")
-        undo = ("DROP TABLE triggers", "DROP TABLE advice", "ALTER TABLE imports DROP COLUMN line")
-        run_sql(path, *undo, "UPDATE meta SET value = '1' WHERE name = 'format'")
+        path.write_bytes(gzip.decompress((STORES / "format-1.db.gz").read_bytes()))
         with heedful.open(path, unmatched="allow") as store:
             assert cancel(store).verdict == "verify_first"
-            store.accept(rule.id, as_advice=True)
+            store.accept("shipped", as_advice=True)
             assert cancel(store)
 
     def test_an_import_says_what_is_not_enforced(self, store, tmp_path):
