@@ -12,7 +12,7 @@ from heedful.cli import main
 
 ROOT = Path(__file__).parent.parent
 
-pytest_plugins = ["local_models", "browser", "databases", "scripted"]
+pytest_plugins = ["runs", "local_models", "browser", "databases", "scripted"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

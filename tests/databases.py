@@ -42,7 +42,7 @@ def postgres_url(new_postgres_url):
     return new_postgres_url()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def url(request, tmp_path, monkeypatch, _own_surroundings):
     """Where a test's store lives, and the command line's default. Tests that use it must hold on every back end."""
     location = str(tmp_path / "memory.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
