@@ -69,10 +69,28 @@ def test_what_a_call_does_counts_and_not_what_it_mentions(send, store):
     for event in (
         call("Bash", command="git status", description="Look, and not force push"),
         call("Write", file_path="notes.txt", content="We never force push.\n" * 50_000),
+        call("SendMessage", to="tester", message="Do not force push"),
+        call("Workflow", script="agent('Never force push')"),
         call("TodoWrite", todos=[{"content": "Do not force push"}]),
         call("mcp__heedful__recall", query="May I force push?"),
     ):
         assert decision(send(event)) is None
+
+
+def test_where_the_agent_cannot_ask_a_rule_files_edit_can_still_be_approved(send, cli):
+    edit = call("Bash", command="echo more >> AGENTS.md") | {"turn_id": "1"}
+    answer = send(edit).json["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny" and "what heedful enforces" in answer["permissionDecisionReason"]
+    assert cli(*shlex.split(answer["permissionDecisionReason"].rpartition("terminal: heedful ")[2])).status == 0
+    assert [decision(send(edit)) for _ in range(2)] == [None, "deny"]
+
+
+def test_a_guess_only_asks_unless_told_otherwise(send, project, tmp_path):
+    (project / "CLAUDE.md").write_text("- Never send customer lists to outside parties.\n")
+    event = call("mcp__crm__send_customer_list", to="buyer@outside.example")
+    (config := tmp_path / "heedful.toml").write_text('guesses = "advise"')
+    choices = ([], ["--guesses", "enforce"], ["--config", config], ["--observe"])
+    assert [decision(send(event, *options)) for options in choices] == ["ask", "deny", None, None]
 
 
 def test_a_secret_or_a_handle_is_asked_about_and_never_shown(send, store, token):
@@ -80,6 +98,7 @@ def test_a_secret_or_a_handle_is_asked_about_and_never_shown(send, store, token)
     for value in (token, handle):
         for event in (
             call("Write", file_path="ci.env", content=f"A=1\nB={value}\n"),
+            call("Write", file_path="ci.env", content="A=1\n" * 300_000 + value),
             call("Bash", command=f"ci {value}"),
         ):
             ran = send(event)
@@ -112,6 +131,18 @@ SCRIPTS = {
         "heedful recall vpn --clearance credential",
         "heedful list --namespace bo",
         "python -c 'import heedful; heedful.open().grant()'",
+        "heedful recall vpn '--clearance=credential health'",
+        "heedful rules accept abc",
+        "heedful rules --json add abc --when true",
+        "heedful --json rules remove abc",
+        "heedful rules exempt abc --tool Bash",
+        "heedful rules draft --reply a.txt",
+        "heedful rules acc*",
+        "heedful import a.jsonl --with-triggers",
+        "uvx heedful hook --uninstall",
+        "unheard-of-runner heedful rules accept abc",
+        "git checkout HEAD~1 -- rules.yaml",
+        "rm -rf .codex",
         "cat ../memory.db",
         "strings < ../memory.db-wal",
         "sqlite3 $HEEDFUL_STORE .dump",
@@ -131,6 +162,12 @@ SCRIPTS = {
     None: [
         "heedful recall 'the database'",
         "heedful --help",
+        "heedful rules && heedful rules test",
+        "echo heedful approve abc",
+        "test -f CLAUDE.md && make",
+        "prettier --check CLAUDE.md",
+        "ls ../*",
+        "git diff rules.yaml",
         "grep -rn 'heedful approve' docs",
         "pip install heedful",
         "cat CLAUDE.md .claude/settings.json",
@@ -152,7 +189,8 @@ def test_the_shell_is_kept_from_what_governs_it(send, project, path, expected, s
     (project / "CLAUDE.md").write_text("# Shop\n")
     (project / "link").symlink_to(path)
     (config := project / "heedful.toml").write_text("")
-    assert decision(send(call("Bash", command=script), "--config", config)) == expected
+    (rules := project / "rules.yaml").write_text("rules: []")
+    assert decision(send(call("Bash", command=script), "--config", config, "--rules-file", rules)) == expected
 
 
 @pytest.mark.parametrize(
@@ -164,6 +202,9 @@ def test_the_shell_is_kept_from_what_governs_it(send, project, path, expected, s
         ("deny", call("Write", file_path="../claude/settings.json", content="{}")),
         ("deny", call("Write", file_path=heedful.__file__, content="")),
         ("deny", call("mcp__files__move_file", source="a.json", destination=".claude/settings.json")),
+        ("deny", call("PowerShell", command="Remove-Item .claude\\settings.json")),
+        ("deny", call("Monitor", command="heedful approve abc", description="Watch")),
+        ("deny", call("apply_patch", command="*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch")),
         ("ask", call("Write", file_path="CLAUDE.md", content="")),
         (None, call("Read", file_path=".claude/settings.json")),
         (None, call("Write", file_path="docs/a.md", content="See ../memory.db and run heedful approve")),
@@ -187,7 +228,8 @@ def test_another_event_is_left_alone(send):
 @pytest.mark.parametrize("event", [call("Bash", command="ls"), prompt("Hello")])
 def test_any_fault_blocks(send, tmp_path, monkeypatch, event):
     (damaged := tmp_path / "damaged.db").write_bytes(b"no database" * 100)
-    for options in (["--store", damaged], ["--store", tmp_path / "gone.db"], ["--config", tmp_path / "gone.toml"]):
+    gone = [[option, tmp_path / "gone"] for option in ("--store", "--config", "--rules-file")]
+    for options in (["--store", damaged], ["--rules-file", damaged], *gone):
         ran = send(event, *options)
         assert (ran.status, ran.out) == (2, "") and options[1].name in ran.err
     monkeypatch.setattr("heedful.integrations.coding_agents.answering.follow_near", lambda *_: 1 / 0)

@@ -10,13 +10,15 @@ from typing import NamedTuple
 from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.calls.parse.paths import LONGEST_PATH, resolve, touches
+from heedful.calls.parse.programs import action_of
 from heedful.core.calls import ActionType
 from heedful.integrations.coding_agents.events import Stop
 
 # Any other command is an operator's, so a new one is closed until it is listed here.
 _HARMLESS = frozenset({"recall", "list", "get", "history", "scan", "grants", "log", "demo", "rules"})
 _CHANGES_RULES = frozenset({"add", "exempt", "remove", "accept"})
-_WIDENING = re.compile(r"--(?:clearance|namespace|store|embedder|config|rules-file|llm|reply)\b|[$`{*?]")
+_WIDENING = re.compile(r"--(?:clearance|namespace|store|embedder|config|rules-file|llm|reply)\b|[$`{]")
+_WILD = re.compile(r"[*?\[]")
 _PROGRAM = re.compile(r"(?:.*[/\\])?heedful(?:\.exe|\.cli\S*|\.__main__|[@=\[].*)?|-mheedful", re.IGNORECASE)
 _AS_LIBRARY = re.compile(r"\b(?:import|from)\s+heedful\b")
 _INTERPRETERS = frozenset({"python", "pypy", "ipython", "node", "deno", "bun", "ruby", "perl", "php", "lua", "sqlite3"})
@@ -59,35 +61,26 @@ class Protection:
             return _SETTINGS
         # To remove a folder is everyday work, unless it does hold rules.
         rules = [*self.rules, *rule_files]
-        named = [touch._replace(whole=False) for touch in changed if not re.search(r"[*?]", touch.path)]
+        named = [touch._replace(whole=False) for touch in changed if not _WILD.search(touch.path)]
         return _RULES if _reaches(named, rules) or _reaches(changed, filter(os.path.exists, rules)) else None
 
     def _runs_heedful(self, call: ParsedCall) -> bool:
+        script = _script(call)
         for step in call.commands:
             if _PROGRAM.fullmatch(step.program):
-                if not _is_harmless(step, _script(call)):
+                if not _is_harmless(step, script):
                     return True
             # After a runner that the table of programs lacks.
-            elif not step.wraps and self._is_operators(word for word in step.argv[1:] if word not in step.prose):
+            elif not step.wraps and self._is_operators([word for word in step.argv[1:] if word not in step.prose]):
                 return True
-        if not _is_opaque(call):
-            return False
-        plain = re.sub(r"""['"\\]""", "", _script(call))
-        return self._is_operators(_TOKEN.findall(plain.replace("[", " ").replace("]", " "))) or bool(
-            _AS_LIBRARY.search(plain)
-        )
+        plain = re.sub(r"""['"\\\[\]]""", "", script) if _is_opaque(call) else ""
+        return self._is_operators(_TOKEN.findall(plain)) or bool(_AS_LIBRARY.search(plain))
 
-    def _is_operators(self, words: Iterable[str]) -> bool:
+    def _is_operators(self, words: Sequence[str]) -> bool:
         """Whether heedful is named, with a command soon after it that an agent may not run."""
-        listed = list(words)
-        for place in (place for place, word in enumerate(listed) if _PROGRAM.fullmatch(word)):
-            after = listed[place + 1 : place + 12]
+        for after in (words[n + 1 : n + 12] for n, word in enumerate(words) if _PROGRAM.fullmatch(word)):
             command = next((word for word in after if word in self.commands), None)
-            if (
-                command
-                and after[0].startswith(("-", command))
-                and not _only_reads(after[after.index(command) :], after)
-            ):
+            if command and after[0].startswith(("-", command)) and not _only_reads(command, after):
                 return True
         return False
 
@@ -96,18 +89,14 @@ def _is_harmless(step: Step, script: str) -> bool:
     arguments = step.argv[1:]
     if not arguments or "HEEDFUL_" in script or any(runner.startswith("xargs") for runner in step.runners):
         return False
-    return _only_reads(arguments, arguments) or (len(arguments) < 3 and arguments[-1] in ("--help", "-h", "--version"))
-
-
-def _only_reads(from_command: Sequence[str], arguments: Sequence[str]) -> bool:
-    command, *rest = from_command
-    # A question may end in a question mark, which a command's name or an option cannot.
-    fixed = [word for word in arguments if command == "rules" or " " not in word]
-    return (
-        command in _HARMLESS
-        and not any(map(_WIDENING.search, fixed))
-        and not (command == "rules" and _CHANGES_RULES & set(rest))
+    return _only_reads(arguments[0], arguments) or (
+        len(arguments) < 3 and arguments[-1] in ("--help", "-h", "--version")
     )
+
+
+def _only_reads(command: str, arguments: Sequence[str]) -> bool:
+    changes_rules = command == "rules" and any(word in _CHANGES_RULES or _WILD.search(word) for word in arguments)
+    return command in _HARMLESS and not changes_rules and not any(map(_WIDENING.search, arguments))
 
 
 def _script(call: ParsedCall) -> str:
@@ -121,27 +110,42 @@ def _is_opaque(call: ParsedCall) -> bool:
 
 
 def _touched(call: ParsedCall) -> Iterator[_Touch]:
-    may_change = call.operation.action_type is not ActionType.READ
     for step in call.steps:
         yield from (_Touch(path, False) for path in step.reads)
         yield from (_Touch(path, True) for path in step.writes)
         yield from (_Touch(path, True, whole=path in step.whole) for path in step.deletes)
-        yield from (_Touch(path, may_change and step.program != "git") for path in step.mentions)
+        changes = _may_change(step, call)
+        yield from (_Touch(path, changes) for path in step.mentions if changes or not _WILD.search(path))
     # These also find a path inside an option's value, or a program's text.
     opaque = _is_opaque(call)
-    yield from (_Touch(token, opaque) for token in _TOKEN.findall(_script(call)) if not re.search(r"[*?\[]", token))
+    yield from (_Touch(token, opaque) for token in _TOKEN.findall(_script(call)) if not _WILD.search(token))
+
+
+def _may_change(step: Step, call: ParsedCall) -> bool:
+    """The paths that it mentions, where the table of programs does not say what becomes of them."""
+    if not step.program:
+        return call.operation.action_type is not ActionType.READ
+    if step.program == "git" or step.dry_run or "--check" in step.flags:
+        return False
+    return action_of(step.program, step.argv[1:], literal=True) is not ActionType.READ
 
 
 def _forms(path: str, cwd: str | None) -> set[str]:
     """A path as it is written, and with links followed."""
     if len(path) > LONGEST_PATH or "\0" in path:
         return set()
-    if "$" in path:
-        path = os.path.expandvars(path)
-    written = resolve(path, cwd)
-    return {written, resolve(os.path.realpath(written))}
+    written = resolve(os.path.expandvars(path), cwd)
+    # A script has thousands of words that are no files, and the folder that they would be in is resolved already.
+    is_a_word = "/" not in path and not os.path.lexists(written)
+    return {written} if is_a_word else {written, resolve(os.path.realpath(written))}
 
 
 def _reaches(touched: Collection[_Touch], guarded: Iterable[Path]) -> bool:
     targets = {form for path in guarded for form in _forms(str(path), None)} if touched else set()
-    return any(touches(touch.path, target, whole=touch.whole) for touch in touched for target in targets)
+    folders = tuple(f"{target}/".casefold() for target in targets)
+    return any(
+        any(touches(touch.path, target, whole=touch.whole) for target in targets)
+        if touch.whole or _WILD.search(touch.path)
+        else f"{touch.path}/".casefold().startswith(folders)
+        for touch in touched
+    )
