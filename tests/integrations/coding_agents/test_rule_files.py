@@ -52,6 +52,7 @@ def stops(send):
             {"../CLAUDE.md": RULE, ".claude/settings.json": '{"claudeMdExcludes": ["**/CLAUDE.md"]}'},
             False,
         ),
+        ("claude-code", {"CLAUDE.md": f"Ask @app.\n\n{RULE}", "app": "\x7fELF\2\1\1\0\0\0\3\0\5" * 99}, True),
         ("claude-code", {"GEMINI.md": RULE}, False),
         ("codex", {"AGENTS.md": RULE, "AGENTS.override.md": ""}, True),
         ("codex", {"AGENTS.md": RULE, "AGENTS.override.md": "# Mine"}, False),

@@ -17,7 +17,14 @@ from heedful.integrations.coding_agents.agents import AGENTS
 from heedful.integrations.coding_agents.agents.base import Agent, Json
 from heedful.integrations.coding_agents.following import follow
 from heedful.integrations.coding_agents.installing import SettingsFile, read_settings
-from heedful.integrations.coding_agents.project import Project, find_project, project_at, record, recorded
+from heedful.integrations.coding_agents.project import (
+    Project,
+    installed_project,
+    project_at,
+    record,
+    recorded,
+    repository_of,
+)
 from heedful.integrations.memory_tools import MemoryTools
 
 # The agent waits longer than the hook, so that the hook is the one to say why a call stops.
@@ -25,8 +32,7 @@ _GRACE_SECONDS = 10
 
 
 def run(args: Namespace) -> int:
-    folder = options.named_folder(args)
-    before = (recorded(folder) or project_at(folder)) if folder else find_project(Path.cwd())
+    before = _as_installed(args)
     if args.install is not None:
         _install(before, args)
     elif args.uninstall is not None:
@@ -36,6 +42,13 @@ def run(args: Namespace) -> int:
     else:
         raise InputError("This reads an event from a coding agent. `heedful hook --install` sets that up.")
     return 0
+
+
+def _as_installed(args: Namespace) -> Project:
+    here = Path.cwd()
+    if folder := options.named_folder(args) or (here if args.settings is not None else None):
+        return recorded(folder) or project_at(folder)
+    return installed_project(here) or project_at(repository_of(here) or here)
 
 
 def _install(before: Project, args: Namespace) -> None:

@@ -73,14 +73,21 @@ def find_project(folder: Path) -> Project:
 def find_root(folder: Path) -> Path:
     folder = folder.resolve()
     chain = [one for one in (folder, *folder.parents) if one == folder or one != Path.home()]
-    repositories = (one for one in chain if (one / ".git").exists())
     with_rules = (one for one in chain if any((one / name).exists() for name in _MARKS_OF_A_ROOT))
-    return next(repositories, None) or next(with_rules, folder)
+    return repository_of(folder) or next(with_rules, folder)
+
+
+def repository_of(folder: Path) -> Path | None:
+    """A home folder that is kept in Git is not the repository of all that lies in it."""
+    chain = (one for one in (folder, *folder.parents) if one == folder or one != Path.home())
+    return next((one for one in chain if (one / ".git").exists()), None)
 
 
 def installed_project(folder: Path) -> Project | None:
-    folder = folder.resolve()
-    return next(filter(None, map(recorded, (folder, *folder.parents))), None)
+    """The nearest, within the folder's repository."""
+    top = repository_of(folder := folder.resolve())
+    chain = (one for one in (folder, *folder.parents) if top is None or one.is_relative_to(top))
+    return next(filter(None, map(recorded, chain)), None)
 
 
 def records_folder() -> Path:

@@ -17,6 +17,7 @@ _CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]*`|<!--.*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[^\s\\#])+)")
 _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt", ".rst")
 _MOST_HOPS = 5
+_LONGEST_SEARCHED = 4_000_000
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
 # Editors write `globs: *.py`, which YAML takes for an alias.
 _BARE_GLOB = re.compile(r"^([ \t]*(?:-|[\w-]+:)[ \t]+)([*{].*?)[ \t]*$", re.MULTILINE)
@@ -84,7 +85,7 @@ def _imports(file: Path, root: Path) -> Iterator[Path]:
         path = Path(os.path.realpath(file.parent / os.path.expanduser(name)))  # noqa: PTH111
         # A cloned repository must not pull a key from ~/.ssh into memory, and code holds no rules.
         is_plain = not path.suffix and not path.name.startswith(".") and path.is_relative_to(root)
-        if path.suffix.lower() in _PROSE or (is_plain and os.path.isfile(path)):  # noqa: PTH113
+        if path.suffix.lower() in _PROSE or (is_plain and _text(path)):
             yield path
 
 
@@ -113,7 +114,11 @@ def globs(value: object) -> list[str]:
 
 
 def _text(file: Path) -> str:
-    return _decoded(file.read_bytes()) if os.path.isfile(file) else ""  # noqa: PTH113
+    """Empty unless it is a file of text."""
+    if not os.path.isfile(file):  # noqa: PTH113
+        return ""
+    with file.open("rb") as stream:
+        return _decoded(stream.read(_LONGEST_SEARCHED))
 
 
 @lru_cache(maxsize=256)
