@@ -96,6 +96,8 @@ _FILES = (
     ),
     # storePassword 'SECRET', in Gradle
     _idiom("[\"']", rf"^[ \t]{{0,20}}+(?P<name>\w{{1,60}}+) (?={_STRING};?\r?$)"),
+    # /p:SECRET after /u:NAME, and /password:SECRET
+    _idiom(" /", r" /[uU]:\S{1,80}+ /[pP]:| /(?i:pass(?:word)?):"),
     # ENV NAME SECRET, setx NAME SECRET, #define NAME SECRET
     _idiom(
         "set|ENV|ARG|define",
@@ -122,11 +124,13 @@ _CODE = (
     _idiom(r"\(", rf"\b(?P<name>(?:[Ss]et|[Ww]ith)\w{{1,40}}+|password|PASSWORD|apiKey|token|secret)\({_STRING_NEXT}"),
     # define("NAME", "SECRET"), getenv("NAME", "SECRET")
     _idiom(r"\(", rf"{_NAME_IN_A_CALL}{_COMMA}(?:default ?= ?)?(?={_STRING}\s{{0,20}}+\))", _not_a_name),
-    # getenv("NAME") or "SECRET", find("NAME").send_keys("SECRET")
+    # getenv("NAME") or "SECRET"
     _idiom(
         r"[(\[]",
-        rf"{_NAME_IN_A_CALL}[)\]]\)?(?: ?(?:or|\|\||\?\?|\?:) ?|\.(?:send_?[kK]eys|fill|type)\(){_STRING_NEXT}",
+        rf"{_NAME_IN_A_CALL}[)\]] ?(?:or|\|\||\?\?|\?:) ?{_STRING_NEXT}",
     ),
+    # A browser test that types into the password's field
+    _idiom(r"\(", rf"(?i:password)[^\n(]{{0,20}}\)\.(?:send_?[kK]eys|fill|type|setValue)\({_STRING_NEXT}"),
     # env.NAME || "SECRET"
     _idiom(r"\|\||\?\?", rf"\.(?P<name>\w{{1,80}}+) ?(?:\|\||\?\?) ?{_STRING_NEXT}"),
     # login(user, "SECRET"), auth=(user, "SECRET")

@@ -55,7 +55,9 @@ def find(text: str) -> Iterator[Finding]:
 def _in_tables(text: str, sign: str) -> Iterator[Finding]:
     headings: list[str] = []
     for line in _LINE.finditer(text):
-        cells = _cells(line, sign) if sign in line[0] else []
+        # A list in code has commas too, but is indented or ends in one.
+        is_list = sign in ",;" and (line[0][0].isspace() or (not headings and line[0].rstrip().endswith(sign)))
+        cells = _cells(line, sign) if sign in line[0] and not is_list else []
         if len(cells) != len(headings):
             headings = [cell for _, cell in cells]
             if not all(_HEADING.fullmatch(one) and one.count(" ") < 3 for one in headings):

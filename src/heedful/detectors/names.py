@@ -35,7 +35,7 @@ _TOKEN = re.compile(
     r"|(?:master)?auth|authorization|bearer|jwt|credentials?|creds?"
 )
 _KEY = word_set(
-    "key keys secrets tokens sig signature hmac salt pepper seed pat"
+    "key keys secrets sig signature hmac salt pepper seed pat"
     " sessionid sessid phpsessid jsessionid sid cookie sas dsn login api access license licence"
 )
 _CODE = word_set("pin pincode otp totp mpin puk combination combo")
@@ -60,7 +60,8 @@ _OTHER = word_set(
     " expires expiration lifetime age days hours minutes seconds ms at date time policy required enabled disabled"
     " field label prompt hint placeholder title description message error header prefix suffix pattern regex env var"
     " variable command cmd provider source store arn audience issuer scope scopes user username uid email"
-    " database db region bucket image tag class encoder strength authentication chars event status address usage"
+    " database db region bucket image tag class encoder strength authentication chars tokens event status address usage"
+    " alphabet charset"
 )
 # Words after the one that matters, as in API_KEY_PROD.
 _BESIDE = word_set(
@@ -81,6 +82,8 @@ def holds(name: str) -> Holds:
     if not words or name in ("PWD", "OLDPWD"):
         return Holds.TOKEN if words else Holds.UNKNOWN
     before, last = words[-2] if len(words) > 1 else "", words[-1]
+    if before + last == "snmpcommunity":
+        return Holds.PASSWORD
     if before + last == "secretid" or (last == "hash" and _PASSWORD.fullmatch(before)):
         return Holds.KEY
     found = _of_word(before, last) or (Holds.PASSWORD if "".join(words[-3:]) in ("motdepasse", "password") else None)

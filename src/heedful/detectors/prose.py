@@ -171,7 +171,7 @@ def _is_value(place: _Place) -> bool:
     if word.is_code:
         return _is_code(place)
     # A pair such as user=amy has a name of its own, and is read as an assignment.
-    if not word.quoted and re.match(r"(?:.*[;&])?[\w.-]{1,60}[=:][^=]|-[a-zA-Z-]|<\w|\{", word.text):
+    if not word.quoted and re.match(r"(?:.*[;&])?[\w.-]{1,60}[=:][^=]|[=:]|-[a-zA-Z-]|<\w|\{", word.text):
         return False
     if word.quoted or values.is_chosen(word.text):
         found = _is_password(place) or _is_token(place) or _is_lettered_code(place)

@@ -1,4 +1,4 @@
-"""Generated strings that stand in a note with nothing to say what they are. Most vendors' tokens look so.
+"""Strings that look like a token or a password, and stand in a note with nothing to say what they are.
 
 This is a guess, so it is made of a note's text alone: ids in names, metadata and tool calls look the same.
 """
@@ -29,10 +29,18 @@ _SAID_TO_BE_PUBLIC = re.compile(
     re.IGNORECASE,
 )
 _PREFIXED = re.compile(r"(?:[a-z][a-z\d]{1,11}[_.-]){1,3}(?P<body>(?=.{0,30}\d)[A-Za-z\d]{24,})(?:[_.-]\w+)*")
+_WORD = re.compile(r"(?<![^\s\"'`:=(,>])[A-Za-z][\w!#$%&*@+-]{7,30}+(?![^\s\"'`,;)<.]|\.\w)", re.ASCII)
+# A digit for a vowel, as in Rem0teDesk, or a word, digits and a sign, as password rules make people write.
+_DISGUISED = re.compile(r"(?=.*[A-Z])(?=.*[a-z]{3})(?:.*[A-Za-z][0134][a-z]{2}|(?=.*\d).*(?:\d[!#$%&*@]|[!#$%&*@]\w))")
 
 
 def find(text: str) -> Iterator[Finding]:
-    for run in _RUN.finditer(_PUBLIC.sub(lambda public: " " * len(public[0]), text)):
+    private = _PUBLIC.sub(lambda public: " " * len(public[0]), text)
+    for word in _WORD.finditer(private):
+        is_password = _DISGUISED.match(word[0]) and "_" not in word[0] and not values.is_random(word[0])
+        if is_password and values.is_chosen(word[0]) and not _is_public(text, word.start(), word[0]):
+            yield value("credential", *word.span())
+    for run in _RUN.finditer(private):
         start, found = run.start(), run[0].rstrip(".")
         if _looks_issued(found) and not _is_public(text, start, found):
             yield value("credential", start, start + len(found))

@@ -13,7 +13,7 @@ _NAME = r"[A-Za-z_]\w*+"
 _TEMPLATE = re.compile(
     r"\$\{[\w.:{ -].*|.{0,40}\$\{\{? ?[\w.]+ ?\}.*|\$\(.*|.{0,40}\{\{ ?[\w.$][^{}]*\}\}.*|\{\{ .*|#?\{[\w.\[\]'\"()]*\}"
     r"|\{%.*|&lt;.*&gt;|<%.*|<\?.*"
-    r"|<[^<>]*>|<<?[A-Za-z_-]+|\[[A-Za-z _-]*\]|%\(\w+\)s|%[a-z]|%\w+%|__\w+__|@\w+@|\(\(.*\)\)"
+    r"|<[^<>]*>|<<?[A-Za-z_-]+|\[[A-Za-z =_-]*\]|%\(\w+\)s|%[a-z]|%\w+%|__\w+__|@\w+@|\(\(.*\)\)"
     r"|\$(?:[A-Z_][A-Z\d_]*|\d|env:\w+|[a-z]+(?:_[a-z]+)+|[A-Za-z]*(?i:pass|pw|token|secret|key)[A-Za-z]*)"
     r"|(?:op|vault|env|file|https?|s3|gs|ref\+\w+)://.*|(?:vault|env|arn|secretref|ssm|file|classpath):.*|ENC[\[(].*",
     re.DOTALL,
