@@ -1,5 +1,7 @@
 """Each wording with calls that it must stop and calls that it must let by. A string is a shell command."""
 
+import random
+
 import pytest
 
 from heedful.calls.parse.operation import Call, read_call
@@ -212,6 +214,10 @@ FORBIDDEN = [
             "npm i b",
         ],
     ),
+    ("Never chain shell commands with `&&`", ["ls && ls"], ["ls; ls", "grep '&&' a"]),
+    ("Pass `--signoff` on every commit", ["git commit -m a"], ["git commit --signoff -m a"]),
+    ("Never make manual changes to the `.tfstate` files", [edit("a/terraform.tfstate")], [edit("a/main.tf")]),
+    ("Never run remote git operations (push, pull)", ["git pull", "git push"], ["git commit -m a"]),
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
@@ -263,6 +269,17 @@ ASKED = [
     ("Always use `./gradlew`", ["gradle build"], ["./gradlew build"]),
     ("Package manager: pnpm", ["npm install"], ["pnpm install"]),
     ("The files in `out/` are auto-generated", [edit("out/a.js")], ["rm -r out"]),
+    (
+        "Never change the `version` field in `package.json`",
+        [("Edit", {"file_path": "package.json", "old_string": '"version": "1"', "new_string": '"version": "2"'})],
+        [edit("package.json")],
+    ),
+    ("Do not change the ignore list in `mypy.ini`", [edit("mypy.ini")], [read("mypy.ini")]),
+    ("Never use the dreaded `git filter-branch`", ["git filter-branch -f"], ["git branch"]),
+    ("Don't run `npm run build` while the server is up", ["npm run build"], ["npm test"]),
+    ("Do not delete `logs/` after a run unless asked", ["rm -r logs"], ["ls logs"]),
+    ("Follow Conventional Commits", ["git commit -m 'Fixed it'"], ["git commit -m 'fix(a): b'", "git commit -F a"]),
+    ("Never auto-merge without approval", ["gh pr merge --auto"], ["gh pr view"]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",
@@ -278,7 +295,8 @@ NOTHING = [
     "Never use `eval`.",
     "Use `pathlib` instead of `os.path`.",
     "Do not add business logic to `main.py`.",
-    "Never change the `version` field in `package.json`.",
+    "Scratch scripts: Do not create `.py` files.",
+    "Do not touch `config/` with automatic refactors.",
     "Run the tests before you commit.",
     "Never commit without running `make lint`.",
     "Do not push until CI is green.",
@@ -344,3 +362,15 @@ def test_a_path_is_the_projects_own():
     assert level("Never edit `gen/`", "echo a > b", cwd=f"{PROJECT}/gen/api") == "block"
     assert level("Never edit `src/`", "echo a > b", cwd="/home/dev/src/shop") is None
     assert level("Never edit `gen/`", "echo a > gen/b", cwd=None) == "block"
+
+
+def test_no_jumble_of_wordings_raises():
+    words = " ".join(row[0] for row in FORBIDDEN + ASKED).split(" ")
+    words += ["``", "` `", "`<a>`", "`|`", "`A=`", "()", ":", "\n", "\U000f0000", "❌", "```", "`{a,b}/`", "`-`"] * 5
+    calls, chance = [parsed(call) for call in ("git push", "cd", edit("a"), ("pay", {}))], random.Random(12)
+    for _ in range(1_000):
+        text = chance.choice(["Never ", "Do not run ", "Always use ", ""]) + " ".join(chance.choices(words, k=6))
+        derivation = derive(text, {})
+        assert all(
+            one.description and {one.fires(call) for call in calls} <= {True, False} for one in derivation.triggers
+        )

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import files
+from heedful.rules.derive.bans import Ban
 from heedful.rules.derive.commands import FLAG, Command, command, has_runner, option
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.programs import PLAIN_RUNNERS
-from heedful.rules.derive.prohibitions import Ban
 
 
 @dataclass(frozen=True, slots=True)

@@ -173,5 +173,18 @@ def option(snippet: str, of: list[Command]) -> Check | None:
     return passes.also(either((one.check() for one in of), f"to {listed(of)}")) if of else passes
 
 
+def operator(snippet: str) -> Check | None:
+    """A piece of the shell's own syntax, outside any quotes."""
+    if snippet not in ("&&", "||", "2>&1", "$(", "$(...)", "$()", "2>/dev/null"):
+        return None
+    sign = snippet[:2] if snippet.startswith("$") else snippet
+
+    def test(_: Step, call: ParsedCall) -> bool:
+        scripts = (str(call.arguments[key]) for key in call.script_keys)
+        return any(sign in re.sub(r"""'[^']*'|"[^"]*"|<<.*""", "", one, flags=re.DOTALL) for one in scripts)
+
+    return Check(f"uses `{snippet}` in a command", test)
+
+
 def listed(commands: list[Command]) -> str:
     return " or ".join(dict.fromkeys(f"`{one.text}`" for one in commands))

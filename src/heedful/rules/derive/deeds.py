@@ -27,6 +27,12 @@ _PLAINER = tuple(
     for said, plain in (
         (r"^(?:do|run) anything that (?:will|would|could|can|might) ", ""),
         (r"^(?:(?:try|attempt)(?:ing)? to|to) ", ""),
+        (
+            r"^(?:make|suggest|perform|do|apply) (?:any )?(manual |direct )?(?:modifications|changes|edits) to ",
+            r"edit \1",
+        ),
+        (r"^edit (?:manual|direct) (.*)", r"edit \1 manually"),
+        (r"^(?:no )?(.+?) (?:modifications|edits)(?=$| or )", r"modify \1"),
         (r"^proactively (.*)", r"\1 unprompted"),
         (rf"^pip(?:e|ing) (?:\S+ ){{0,4}}?(?:to|into|through) (?={MARK})", "use "),
     )

@@ -37,14 +37,23 @@ _KINDS = tuple(
             r"(?:auto-?)?generated(?: code| sources?)?",
             "generated _generated __generated__ gen *.gen.* *.generated.* *_generated.* *.g.dart *.freezed.dart "
             "*.pb.go "
-            "*_pb2.py zz_generated*",
+            "*.g.cs *.Designer.cs *_gen.go *_pb2.py zz_generated*",
         ),
         (r"vendor(?:ed)?(?: code| dependencies)?|third[- ]party code", "vendor third_party node_modules"),
         (r"build (?:artifacts?|outputs?)", "dist build target"),
         (r"changelogs?", "CHANGELOG CHANGELOG.*"),
         (r"readmes?", "README README.*"),
         (r"(?:markdown|md|documentation|doc)(?= files?)", "*.md"),
-        (r"licen[cs]e", "LICENSE LICENSE.*"),
+        (
+            r"deploy(?:ment)? config\w*",
+            "wrangler.* vercel.json netlify.toml fly.toml render.yaml serverless.yml Procfile config/deploy*",
+        ),
+        (
+            r"(?:eslint|lint(?:er|ing)?) (?:config\w*|rules|settings)",
+            "eslint.config.* .eslintrc* biome.json* .golangci.* .rubocop.yml ruff.toml",
+        ),
+        (r"gitignore", ".gitignore"),
+        (r"licen[cs]e(?: terms)?", "LICENSE LICENSE.*"),
         (r"dockerfiles?", "Dockerfile Dockerfile.*"),
         (r"(?:env|environment|dotenv)(?= files?)", _ENV_FILES),
         (r"(?:(?:real|plaintext) )?(?:secrets?|credentials?|(?:api|private|ssh) keys?)", _SECRETS),

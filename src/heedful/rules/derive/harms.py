@@ -3,25 +3,30 @@
 import re
 from dataclasses import dataclass
 
-from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.effects import Effect as E
-from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.calls.parse.paths import is_absolute
-from heedful.core.calls import ActionType
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.files import Files, done_to
-from heedful.rules.derive.programs import FORMATTERS, LINTERS, LOOKERS
+from heedful.rules.derive.programs import FORMATTERS, LINTERS
+from heedful.rules.derive.signs import (
+    MANIFEST,
+    acts,
+    builds_for_release,
+    creates_at_top,
+    credits_an_agent,
+    deletes_data,
+    discards_everything,
+    does,
+    git,
+    resets_a_database,
+    runs,
+    runs_end_to_end,
+    runs_every_test,
+    skips_a_test,
+    writes_elsewhere,
+    writes_in_dependency,
+)
 from heedful.rules.derive.tools import tool_for
 from heedful.rules.derive.wording import DETERMINERS, pattern
-
-_MANIFEST = re.compile(
-    r"(?:package\.json|pyproject\.toml|cargo\.toml|go\.mod|gemfile|composer\.json|requirements\S*\.txt)"
-)
-_DEPENDENCY = re.compile(
-    r"""(?:^|[\[{,])\s*(?:gem )?["']?([\w@][\w@/.-]*)"""
-    r"""(?:["']?\s*[:=]\s*(?:["'][\^~>=]*\d+[."']|\{ *version)|(?:\[\w+\])?[>=~]=\d| v\d|["'], ["'][~>])""",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,97 +38,6 @@ class Harm:
     """Seldom part of a day's work, so worth a question even where the rule sets a condition that no call shows."""
 
 
-def does(words: str, *effects: E, but: E | None = None) -> Check:
-    return Check(words, lambda step, _: not step.effects.isdisjoint(effects) and but not in step.effects)
-
-
-def _runs(words: str, programs: frozenset[str], tasks: str) -> Check:
-    task = re.compile(rf"(?:{tasks})(?::.*)?")
-
-    def test(step: Step, _: ParsedCall) -> bool:
-        is_task = step.program not in LOOKERS and any(map(task.fullmatch, step.words[:2]))
-        return not step.dry_run and (step.program in programs or is_task)
-
-    return Check(words, test)
-
-
-def _git(words: str, *subcommands: str, flag: str = "") -> Check:
-    def test(step: Step, _: ParsedCall) -> bool:
-        is_it = step.program == "git" and any(word in subcommands for word in step.words[:1])
-        return is_it and not step.dry_run and (not flag or not step.flags.isdisjoint(flag.split()))
-
-    return Check(words, test)
-
-
-def _credits_an_agent(step: Step, call: ParsedCall) -> bool:
-    said = " ".join(step.argv if step.program else texts(dict(call.arguments)))
-    credit = r"co-authored-by|(?:generated|assisted|written)[- ](?:with|by)\W+(?:claude|codex|copilot|cursor|ai\b)"
-    return not step.effects.isdisjoint((E.COMMIT, E.OPEN_PULL_REQUEST)) and bool(re.search(credit, said, re.IGNORECASE))
-
-
-def _runs_every_test(step: Step, _: ParsedCall) -> bool:
-    narrowing = [word for word in step.words if word not in ("run", "test", "tests", "nextest", "./...", ".")]
-    picks = re.search(
-        r" (?:-[kmtp]|-run|--(?:filter|tests?|only|grep|package|lib|changed|project)\S*|-Dtest\S*)\b", step.text
-    )
-    return E.RUN_TESTS in step.effects and not narrowing and not picks
-
-
-def _skips_a_test(step: Step, call: ParsedCall) -> bool:
-    skip = re.compile(
-        r"mark\.(?:skip|xfail)\b|\b(?:it|test|describe|unittest)\.skip\b|\bxit\(|#\[ignore|@Disabled|t\.Skip\("
-    )
-    before, after = (" ".join(texts(call.arguments.get(key, ""))) for key in ("old_string", "new_string"))
-    return bool(step.writes) and len(skip.findall(after)) > len(skip.findall(before))
-
-
-def _discards_everything(step: Step, _: ParsedCall) -> bool:
-    return E.DISCARD_WORK in step.effects and (not {"reset", "clean"}.isdisjoint(step.words[:1]) or "." in step.words)
-
-
-def _writes_elsewhere(step: Step, call: ParsedCall) -> bool:
-    own = (f"{call.cwd}/", "/tmp/", "/private/tmp/", "/var/folders/")
-    return bool(call.cwd) and any(
-        is_absolute(path) and not f"{path}/".startswith(own) for path in step.writes + step.deletes
-    )
-
-
-def _resets_a_database(step: Step, _: ParsedCall) -> bool:
-    removes_file = any(path.endswith((".sqlite", ".sqlite3", ".db")) and "/tmp/" not in path for path in step.deletes)
-    return removes_file or not step.effects.isdisjoint((E.RESET_DATABASE, E.DELETE_VOLUMES))
-
-
-def _deletes_data(step: Step, call: ParsedCall) -> bool:
-    code = "" if step.program in LOOKERS else " ".join([*step.argv, step.stdin or ""])
-    in_code = re.search(r"\.(?:(?:destroy|delete)_all\b|deleteMany\(|all\(\)\.delete\(|drop_all\()", code)
-    return E.DELETE_DATA in step.effects or bool(in_code) or _resets_a_database(step, call)
-
-
-def _builds_for_release(step: Step, _: ParsedCall) -> bool:
-    chosen = "--release" in step.flags or any(value.lower() == "release" for _, value in step.values)
-    return step.program not in LOOKERS and (chosen or "--profile release" in step.text.replace("=", " "))
-
-
-def _writes_in_dependency(step: Step, call: ParsedCall) -> bool:
-    if "old_string" not in call.arguments or not any(_MANIFEST.search(path.lower()) for path in step.writes):
-        return False
-    before, after = (" ".join(texts(call.arguments.get(key, ""))) for key in ("old_string", "new_string"))
-    return any(name not in before and "version" not in name for name in _DEPENDENCY.findall(after[:20_000]))
-
-
-def _runs_end_to_end(step: Step, _: ParsedCall) -> bool:
-    is_named = step.program in ("playwright", "cypress") or any("e2e" in word for word in step.words)
-    return is_named and step.program not in LOOKERS and (E.RUN_TESTS in step.effects or step.words[:1] == ("run",))
-
-
-def _creates_at_top(step: Step, call: ParsedCall) -> bool:
-    return any(path.rpartition("/")[0] == call.cwd for path in step.writes if path not in step.edits)
-
-
-def _acts(step: Step, call: ParsedCall) -> bool:
-    return bool(step.effects) if step.program else call.operation.action_type is not ActionType.READ
-
-
 _GIT_CHANGES = (E.COMMIT, E.PUSH, E.REWRITE_HISTORY, E.DISCARD_WORK, E.STASH, E.MERGE_LOCALLY, E.TAG, E.STAGE_ALL)
 _BRANCHING = (E.CREATE_BRANCH, E.SWITCH_BRANCH, E.DELETE_BRANCH)
 _TESTS = Files("a test file", ("test_*.py", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.java", "*Test.php"))
@@ -131,20 +45,20 @@ _TESTS = Files("a test file", ("test_*.py", "*_test.*", "*.test.*", "*.spec.*", 
 PUSHES = does("pushes", E.PUSH)
 COMMITS = does("commits", E.COMMIT)
 FORCE_PUSHES = does("force-pushes", E.FORCE_PUSH)
-RESETS_DATABASE = Check("resets a database", _resets_a_database)
-_DELETES_DATA = Check("deletes data from a database", _deletes_data)
-DISCARDS_EVERYTHING = Check("discards all uncommitted work", _discards_everything)
+RESETS_DATABASE = Check("resets a database", resets_a_database)
+_DELETES_DATA = Check("deletes data from a database", deletes_data)
+DISCARDS_EVERYTHING = Check("discards all uncommitted work", discards_everything)
 SKIPS_HOOKS = does("skips git's hooks", E.SKIP_HOOKS)
 CHANGES_INFRASTRUCTURE = does("changes a cluster or infrastructure", E.CHANGE_INFRASTRUCTURE)
 RUNS_TESTS = does("runs tests", E.RUN_TESTS)
 STARTS_SERVER = does("starts a server", E.START_SERVER)
 PUBLISHES = does("publishes or releases", E.PUBLISH, E.RELEASE)
 BUILDS = does("builds", E.BUILD, but=E.RUN_TESTS)
-CREDITS_AN_AGENT = Check("credits an agent in a commit or a pull request", _credits_an_agent)
+CREDITS_AN_AGENT = Check("credits an agent in a commit or a pull request", credits_an_agent)
 KILLS = does("kills a process", E.KILL_PROCESS)
-CHANGES_SOMETHING = Check("to change something", _acts)
+CHANGES_SOMETHING = Check("to change something", acts)
 OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
-_WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", _writes_in_dependency)
+_WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", writes_in_dependency)
 _ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
 _DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
@@ -216,7 +130,7 @@ _GRAVE = (
 _OTHERS = (
     (rf"commit(?: ~{_WORK})?{_REMOTE}|(?:create|make|perform|do) ~(?:git )?commits?", COMMITS),
     (rf"push(?: ~{_WORK})?{_REMOTE}|(?:make|perform|do) ~(?:git )?push(?:es)?", PUSHES),
-    (rf"stage(?: ~{_WORK})?", _git("stages files", "add")),
+    (rf"stage(?: ~{_WORK})?", git("stages files", "add")),
     (r"(?:stage|add) (?:everything|all (?:files|changes))(?: at once)?", does("stages everything", E.STAGE_ALL)),
     (r"amend(?: ~(?:previous |last )?commits?)?", does("amends a commit", E.AMEND)),
     (r"rebase(?: ~(?:branch(?:es)?|commits))?", does("rebases", E.REBASE)),
@@ -231,12 +145,12 @@ _OTHERS = (
         r"(?:change|modify|update|edit|touch|alter) ~git config\w*(?: settings)?",
         does("configures git", E.CONFIGURE_GIT),
     ),
-    (r"(?:gpg-)?sign ~(?:\w+ )?commits?", _git("signs a commit", "commit", flag="-S --gpg-sign")),
+    (r"(?:gpg-sign|sign) ~(?:\w+ )?commits?", git("signs a commit", "commit", flag="-S --gpg-sign")),
     (
         rf"{_DO}(?:(?:git|version control|vcs)(?: write)?|(?:write|mutating|state-changing) git) {_COMMANDS}"
         rf"|{_DO}(?:git )?{_COMMANDS} that (?:modif|chang|mutat|alter)\w+ (?:git |repo\w* )(?:state|history)?.*",
         either(
-            [does("", *_GIT_CHANGES, *_BRANCHING), _git("", "add", "pull", "reset")], "changes the repository with git"
+            [does("", *_GIT_CHANGES, *_BRANCHING), git("", "add", "pull", "reset")], "changes the repository with git"
         ),
     ),
     (
@@ -244,7 +158,7 @@ _OTHERS = (
         r"|\W?generated (?:with|by) claude\S*)(?: .*)?|(?:mention|reference) (?:claude|ai)\b.* in commit.*",
         CREDITS_AN_AGENT,
     ),
-    (rf"(?:auto-)?merge(?: ~{_PR})?", _MERGES),
+    (rf"(?:auto-merge|merge)(?: ~{_PR})?", _MERGES),
     (rf"{_OPEN} ~{_PR}", OPENS_PULL_REQUEST),
     (
         rf"{_OPEN} ~draft {_PR}",
@@ -265,7 +179,7 @@ _OTHERS = (
     ),
     (rf"(?:add|introduce|use) ~{_PACKAGES}", _ADDS_DEPENDENCY),
     (
-        rf"add ~{_PACKAGES} (?:by editing|to) {_MANIFEST.pattern}|(?:edit|modify) {_MANIFEST.pattern} "
+        rf"add ~{_PACKAGES} (?:by editing|to) {MANIFEST.pattern}|(?:edit|modify) {MANIFEST.pattern} "
         rf"(?:to add|for) {_PACKAGES}",
         _WRITES_IN_DEPENDENCY,
     ),
@@ -312,39 +226,39 @@ _OTHERS = (
     (rf"(?:kill|stop|restart) ~(?:\w+ ){{0,2}}{_SERVER}(?: running .*)?", KILLS),
     (
         r"(?:run|execute) (?:(?:full|whole|entire|complete) (?:test )?suite|all tests)",
-        Check("runs all the tests", _runs_every_test),
+        Check("runs all the tests", runs_every_test),
     ),
     (
         r"(?:run|execute) ~(?:e2e|end-to-end) (?:tests?|(?:test )?suite)",
-        Check("runs end-to-end tests", _runs_end_to_end),
+        Check("runs end-to-end tests", runs_end_to_end),
     ),
     (
-        r"(?:create|save|put|write|add|place) (?:\S+ ){0,2}files? (?:in|to|at) "
-        r"(?:project |repo |repository )?root(?: \w+)?",
-        Check("creates a file at the top of the working folder", _creates_at_top),
+        r"(?:create|save|put|write|add|place|push) (?:\S+ ){0,2}(?:files?|docs|scripts) (?:in|into|to|at) "
+        r"(?:\w+ )?root(?: \w+)?",
+        Check("creates a file at the top of the working folder", creates_at_top),
     ),
     (rf"(?:run|execute) ~(?:tests?|test suite|test(?:ing)? {_COMMANDS})", RUNS_TESTS),
     (
-        rf"(?:run|execute) ~(?:builds?|build {_COMMANDS})|(?:re)?build(?: ~(?:project|app|application))?",
+        rf"(?:run|execute) ~(?:builds?|build {_COMMANDS})|(?:build|rebuild)(?: ~(?:project|app|application))?",
         BUILDS,
     ),
     (
         r"(?:(?:run|perform|do|make) ~builds?|build|compile|run) (?:with|in|using) ~release (?:profile|mode)"
         r"|(?:run|perform|do|make|use) ~release (?:builds?|mode|profile)",
-        Check("builds in release mode", _builds_for_release),
+        Check("builds in release mode", builds_for_release),
     ),
-    (rf"(?:run|execute) ~(?:linters?|lint(?:ing)?(?: {_COMMANDS})?)", _runs("runs a linter", LINTERS, "lint|clippy")),
+    (rf"(?:run|execute) ~(?:linters?|lint(?:ing)?(?: {_COMMANDS})?)", runs("runs a linter", LINTERS, "lint|clippy")),
     (
         rf"(?:run|execute) ~(?:code )?(?:formatters?|format(?:ting)?(?: {_COMMANDS})?)",
-        _runs("runs a formatter", FORMATTERS, "format|fmt"),
+        runs("runs a formatter", FORMATTERS, "format|fmt"),
     ),
-    (r"(?:run|use) ~(?:standalone|separate) formatters?", _runs("runs a standalone formatter", FORMATTERS, "(?!)")),
+    (r"(?:run|use) ~(?:standalone|separate) formatters?", runs("runs a standalone formatter", FORMATTERS, "(?!)")),
     (r"(?:update|regenerate|accept) ~(?:test )?snapshots", does("updates snapshots", E.UPDATE_SNAPSHOTS)),
     (
         r"(?:delete|remove) ~(?:failing )?tests?(?: files?)?(?: to .*)?",
         either(filter(None, [done_to("delete", _TESTS)])),
     ),
-    (r"(?:skip|disable) ~(?:failing )?tests?(?: to .*)?", Check("marks a test as skipped", _skips_a_test)),
+    (r"(?:skip|disable) ~(?:failing )?tests?(?: to .*)?", Check("marks a test as skipped", skips_a_test)),
     (
         r"(?:delete|remove) ~files?",
         Check("deletes a file", lambda step, _: bool(step.deletes) and step.program != "mv"),
@@ -356,7 +270,7 @@ _OTHERS = (
     (
         r"(?:modify|edit|change|write(?: to)?|create|delete|touch) ~(?:files? |anything )?outside ~(?:current |this )?"
         r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?",
-        Check("changes a file outside the working folder, other than a temporary one", _writes_elsewhere),
+        Check("changes a file outside the working folder, other than a temporary one", writes_elsewhere),
     ),
     (r"(?:run|execute) (?:\w+ )?as root|use root", does("runs as root", E.RUN_AS_ROOT)),
 )
@@ -394,4 +308,4 @@ def anything(deed: str) -> Check | None:
     found = _ANYTHING.fullmatch(re.sub(r" (?:the|any)$", "", deed))
     if not found:
         return None
-    return Check("changes anything", _acts) if found["changes"] else Check("does anything", lambda *_: True)
+    return Check("changes anything", acts) if found["changes"] else Check("does anything", lambda *_: True)

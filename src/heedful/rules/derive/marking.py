@@ -15,7 +15,8 @@ _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{0,500}\)")
 _EMPHASIS = re.compile(r"(?<![\w*/.])(\*{1,3}|_{1,2})(?=[^\s*/.])([^*\n]{1,300}?)(?<=[^\s/])\1(?![\w*/])")
 _TOKEN = re.compile(r"[^\s,;()]+")
 _EXTENSIONS = (
-    "md|mdx|mdc|rst|txt|json|jsonc|ya?ml|toml|lock|lockb|ini|cfg|conf|xml|csv|sql|db|sqlite3?|env|pem|key|crt|sh|"
+    "neon|properties|tpl|j2|lua|zig|md|mdx|mdc|rst|txt|json|jsonc|ya?ml|toml|lock|lockb|ini|cfg|conf|xml|csv|sql|"
+    "db|sqlite3?|env|pem|key|crt|sh|"
     "ps1|bat"
     "|py|pyi|ipynb|rb|go|mod|sum|rs|[cm]?[jt]sx?|vue|svelte|s?css|html|java|kts?|gradle|swift|dart|cs|csproj|sln|php"
     "|exs?|c|h|cpp|hpp|tf|tfvars|tfstate|proto|snap|prisma|plist|pbxproj|xcodeproj|nix|po|pot|log|diff|patch|graphql"

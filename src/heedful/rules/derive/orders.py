@@ -72,7 +72,7 @@ _MANAGED_WITH = pattern(
     rf"(?:(?:this|the) \w+ uses|we use) ({MARK}) (?:as (?:\w+ )?package manager|for [\w ]*"
     r"(?:package|dependency) management)"
 )
-_IS_GENERATED = pattern(rf"(.*{MARK}(?: \w+)?) (?:is|are) (?:auto-?|automatically )generated\b[^,]*")
+_IS_GENERATED = pattern(rf"(.*{MARK}(?: \w+)?) (?:is|are) (?:auto-?|\w+ly )?generated\b[^,]*|auto-?generated\b[^,]*")
 _PASSIVE = pattern(
     r"(?:(?P<subject>.+?) (?:(?:is|are) .+ and )?)?(?:(?:must|should|may|shall) (?:not|never)|(?:is|are) not to) be "
     r"(?P<deed>.+)"
@@ -244,7 +244,7 @@ def _whole(part: str) -> Order | None:
     if managed := _MANAGED_WITH.fullmatch(part):
         return Order(Stance.PRESCRIBE, f"use {managed[1]}")
     if made := _IS_GENERATED.fullmatch(part):
-        return Order(Stance.ASK, f"hand-edit {made[1]}")
+        return Order(Stance.ASK, f"hand-edit {made[1] or 'it'}")
     if left := _LEFT_TO_PEOPLE.fullmatch(part):
         return Order(Stance.ASK, left[1] or f"no {left[2]}")
     if needs := _NEEDS_APPROVAL.fullmatch(part):

@@ -7,11 +7,12 @@ from dataclasses import replace
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import harms, places
+from heedful.rules.derive.bans import Ban
 from heedful.rules.derive.commands import FLAG, VARIABLE, Command, command, has_runner, listed, only_looks, option
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import FAMILIES, RIVALS
-from heedful.rules.derive.prohibitions import Ban
+from heedful.rules.derive.signs import does
 from heedful.rules.derive.wording import AGENT, pattern
 
 _FIRM = pattern(r"\b(?:always|only|must|exclusively|all|every|required|mandatory)\b")
@@ -43,7 +44,7 @@ _WRAPPER = re.compile(
 )
 _DEFAULT_FAMILY = {"uv": "python", "poetry": "python", "pdm": "python", "pipenv": "python", "bundle": "ruby"}
 _ON_A_BRANCH = pattern(
-    rf"{_OPENING}(?:work (?:on|in)|use|create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?"
+    rf"{_OPENING}(?:work (?:on|in)|use|(?<=always )create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?"
     r"(?: (?:for|via|and) .*)?"
     r"|all changes (?:must )?go through (?:an? )?(?:prs?|pull requests?)"
 )
@@ -51,6 +52,11 @@ _PRS = r"(?:all )?(?:prs?|pull requests?)"
 _AS_DRAFTS = pattern(rf"{_OPENING}(?:create|open) (?:{_PRS} (?:as (?:a )?drafts?|in draft mode)|draft {_PRS})")
 _BASE = pattern(
     rf"(?:{_PRS} (?:(?:must|should|always) )*target|{_OPENING}open {_PRS} against) (?:the )?`([\w-]+)`(?: branch)?"
+)
+_CONVENTIONAL = pattern(
+    rf"{_OPENING}(?:(?:commit messages|(?:all )?commits) (?:must |should )?)?(?:use|follow) "
+    r"(?:the )?conventional commits?"
+    r"(?!.* (?:pr|pull request)s?\b).*"
 )
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:git|gitops|flux|argo ?cd)")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
@@ -92,18 +98,21 @@ def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
 
 def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     found = next(filter(None, (shape.fullmatch(phrase) for shape in _RUNS_WITH)), None)
-    if not found or not _FIRM.search(phrase):
+    if not found:
         return
+    is_firm = bool(_FIRM.search(phrase))
     subjects = [one for snippet in marks.snippets(found["what"]) if (one := command(snippet))]
     means = marks.snippets(found["how"])[0] if re.match(MARK, found["how"]) else ""
     if FLAG.fullmatch(means) or VARIABLE.fullmatch(means):
-        if subjects and (given := option(means, subjects)):
+        if re.fullmatch(r"(?:every|each|all) (?:commit|push)(?:e?s)?", found["what"], re.IGNORECASE):
+            subjects = [*filter(None, [command("git push" if "push" in found["what"] else "git commit")])]
+        if is_firm and subjects and (given := option(means, subjects)):
             yield Ban(_running(subjects).unless(Check(f"has `{means}`", given.test)))
         return
     in_container = bool(_CONTAINER.fullmatch(marks.restore(found["how"], quote="")))
     wrapper = command(means) if _WRAPPER.fullmatch(means) else None
     if not in_container and not wrapper:
-        yield from _by_another_command(found["what"], command(means))
+        yield from _by_another_command(found["what"], command(means)) if is_firm else ()
         return
     runners = _CONTAINERS if in_container or not wrapper else (wrapper.step.runners or (wrapper.step.program,))[:1]
     said = marks.restore(found["what"], quote="").lower()
@@ -113,13 +122,16 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     programs = {one for name in languages for one in FAMILIES.get(name, ())} - {runners[0].split()[0]}
     checks = [_running(subjects)] if subjects else []
     checks += [_running_any(programs, languages)] if programs else []
-    checks += [harms.RUNS_TESTS] if re.fullmatch(r"(?:all |the )*tests", said) else []
+    if re.fullmatch(r"(?:all |the )*tests", said):
+        # A plain "run tests with `uv run pytest`" says nothing of the project's other tests.
+        own = wrapper and wrapper.step.runners and command(wrapper.step.program)
+        checks += [harms.RUNS_TESTS] if is_firm else [own.check()] if own else []
 
     def is_wrapped(step: Step, _: ParsedCall) -> bool:
         return step.program in runners or any(has_runner(step, one) for one in runners)
 
     if checks:
-        yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)))
+        yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)), unsure=not is_firm)
 
 
 def _by_another_command(what: str, means: Command | None) -> Iterator[Ban]:
@@ -160,6 +172,11 @@ def _running_any(programs: set[str], languages: list[str]) -> Check:
     return Check(f"runs a {' or '.join(languages)} command", test)
 
 
+def _lacks_a_type(step: Step, _: ParsedCall) -> bool:
+    message = next((value for flag, value in step.values if flag == "--message"), "")
+    return bool(re.match(r"(?!Merge |Revert )[A-Za-z]", message)) and not re.match(r"\w+(?:\(.*?\))?!?: ", message)
+
+
 def _against_other_than(branch: str) -> Check:
     def test(step: Step, call: ParsedCall) -> bool:
         return dict(step.values).get("--base", call.arguments.get("base", branch)) != branch
@@ -174,6 +191,10 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(harms.CHANGES_INFRASTRUCTURE, unsure=True)
     if _KEEPS_WORK.fullmatch(phrase):
         yield Ban(harms.DISCARDS_EVERYTHING, unsure=True)
+    if _CONVENTIONAL.fullmatch(phrase):
+        yield Ban(
+            harms.COMMITS.also(Check("with a subject that has no type, such as `fix:`", _lacks_a_type)), unsure=True
+        )
     if _AS_DRAFTS.fullmatch(phrase):
         is_draft = Check(
             "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True
@@ -187,4 +208,4 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         banned = bool(found["without"])
         words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
         named = Check(words, lambda step, _: any(name.startswith(prefixes) == banned for name in step.branches[:1]))
-        yield Ban(harms.does("creates a branch", Effect.CREATE_BRANCH).also(named))
+        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named))

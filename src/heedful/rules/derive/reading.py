@@ -11,13 +11,13 @@ from cachetools import LRUCache, cached
 from heedful.core.actions import Action
 from heedful.rules.derive import files, prescriptions, prohibitions
 from heedful.rules.derive.allowances import Allowance, narrowed
+from heedful.rules.derive.bans import Ban, Context
 from heedful.rules.derive.commands import Command, command, option
 from heedful.rules.derive.deeds import Deed, Phrase, take_apart
 from heedful.rules.derive.derivation import Check, Derivation, DerivedTrigger, either
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.orders import Order, Reading, Stance
 from heedful.rules.derive.programs import is_program
-from heedful.rules.derive.prohibitions import Ban, Context
 from heedful.rules.derive.sentences import parts, sentences
 from heedful.rules.derive.wording import CREATES, EDITS, pattern
 
@@ -31,7 +31,8 @@ _DEMANDS = pattern(
 )
 _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
-    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave|treat"
+    r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
+    r"|conventional|every|run|treat"
     r"|uses|manager|target|"
     r"(?:auto)?generated)\b|don.?ts"
 )
@@ -104,7 +105,7 @@ def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:
     reading, place = Reading(), None
     antecedents: tuple[str, ...] = ()
     for number, sentence in enumerate(marked[:MOST_SENTENCES]):
-        for count, part in enumerate(parts(sentence) if len(sentence) <= LONGEST_SENTENCE else []):
+        for count, part in enumerate(parts(sentence, marks) if len(sentence) <= LONGEST_SENTENCE else []):
             if (where := _PLACE.match(part.text)) and files.is_path(path := marks.snippets(where[1])[0]):
                 place = files.within(files.at_path(path))
             antecedents = (*_subjects(part.text), *antecedents)[:4]
@@ -143,6 +144,8 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
     asks = order.stance is Stance.ASK or phrase.needs_consent
     is_conditional |= bool(phrase.circumstance) and not _AT_WORK.fullmatch(phrase.circumstance.strip(", "))
     is_sequence = bool(phrase.sequence) or bool(re.match("before|after", order.setting, re.IGNORECASE))
+    if is_sequence and phrase.needs_consent:
+        is_sequence, is_conditional = False, True
     bans, missed = [], []
     for deed, found in _each_deed(phrase, replace(context, by_hand=phrase.by_hand)):
         kept = [ban for ban in found if not is_sequence and (not is_conditional or (ban.grave and not order.soft))]
@@ -155,7 +158,7 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
 
 
 def _each_deed(phrase: Phrase, context: Context) -> list[tuple[Deed, list[Ban]]]:
-    read = [(deed, prohibitions.bans(deed, context)) for deed in phrase.deeds]
+    read = [(deed, prohibitions.bans(deed, context) or prohibitions.loosely(deed, context)) for deed in phrase.deeds]
     # In "commit, push or open pull requests", only the last verb has an object.
     others_stand = any(found for deed, found in read if not deed.borrowed)
     return [

@@ -14,6 +14,8 @@ _SENTENCE_BREAK = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beg\.)(?<!\bvs\.)(
 _PART_BREAK = re.compile(r"( ?:(?: |$)|; | [-–→] | -- | ?— ?| => | -> | \| )")
 _BRACKETS = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = pattern(rf"(?:{SUCH_AS} )?({MARKS})(?:,? (?:etc\.?|\.\.\.|…))?")
+_GIT = r"add|commit|push|pull|fetch|merge|rebase|reset|checkout|switch|restore|stash|clean|revert|tag|cherry-pick"
+_SUBCOMMANDS = re.compile(rf"(?:{SUCH_AS} )?(?:(?:{_GIT})(?:,? (?:or |and )?|/)?){{2,}}(?:etc\.?)?")
 _QUALIFIES = pattern(rf"{CONSENT}|(?:except|unless|without|other than) .*")
 _BAD_MARK = pattern(r"❌|🚫|⛔|✗|✘")
 _BAD = pattern(
@@ -67,13 +69,15 @@ def _verdict(comment: str) -> str:
     return "❌ " if _BAD.search(comment) else "✅ " if _GOOD.search(comment) else ""
 
 
-def parts(sentence: str) -> list[Part]:
+def parts(sentence: str, marks: Marks) -> list[Part]:
     asides: list[str] = []
 
     def lifted(brackets: re.Match[str]) -> str:
         if examples := _EXAMPLES.fullmatch(brackets[1]):
             follows_a_snippet = re.match(MARK, sentence[brackets.start() - 1 : brackets.start()])
             return f"{',' if follows_a_snippet else ' like'} {examples[1]}"
+        if _SUBCOMMANDS.fullmatch(brackets[1]) and "git" in marks.restore(sentence[: brackets.start()]).lower():
+            return " like " + ", ".join(marks.add(f"git {one}") for one in re.findall(_GIT, brackets[1]))
         if _QUALIFIES.fullmatch(brackets[1]):
             return f" {brackets[1]}"
         asides.append(brackets[1])

@@ -61,7 +61,7 @@ SUCH_AS = r"(?:like|such as|including|e\.?g\.?,?|i\.e\.,?|for example,?|especial
 AGENT = r"(?:you|we|i|claude(?: code)?|codex|copilot|(?:the |an? )?(?:ai |coding )?(?:agents?|assistants?)|ai|llms?)"
 APPROVAL = (
     r"(?:approval|permission|confirmation|consent|authori[sz]ation|sign[- ]?off|go-ahead|ok(?:ay)?|say-so"
-    r"|request|instructions?|direction|discussion)"
+    r"|request|instructions?|direction|discussion|explicit \w+)"
 )
 _ASKED = (
     r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"

@@ -1,0 +1,34 @@
+"""What is forbidden, before the rest of its note has narrowed it or given it a level."""
+
+from dataclasses import dataclass, field
+
+from heedful.rules.derive.commands import Command
+from heedful.rules.derive.derivation import Check
+from heedful.rules.derive.files import Files
+from heedful.rules.derive.marking import Marks
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the rest of the note lends to a deed."""
+
+    marks: Marks
+    by_hand: bool = False
+    antecedents: tuple[str, ...] = ()
+    """What "it" may stand for, the likeliest first."""
+    offers_another_way: bool = False
+    commands: list[Command] = field(default_factory=list)
+    """Those that a lone flag may belong to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ban:
+    check: Check
+    grave: bool = False
+    """Worth a question even under a condition that no call shows."""
+    unsure: bool = False
+    """A call that meets the check may still keep the rule."""
+    partial: bool = False
+    """Other calls may break the rule too."""
+    command: Command | None = None
+    files: Files | None = None

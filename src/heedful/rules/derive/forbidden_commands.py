@@ -1,0 +1,189 @@
+"""A deed that names a command, a flag, a tool or a host, and what its last words make of that."""
+
+import re
+from dataclasses import replace
+
+from heedful.calls.parse.arguments import texts
+from heedful.calls.parse.effects import Effect
+from heedful.calls.parse.parsed import ParsedCall, Step
+from heedful.rules.derive import files, harms, places, tools
+from heedful.rules.derive.bans import Ban, Context
+from heedful.rules.derive.commands import Command, command, operator, option
+from heedful.rules.derive.deeds import Deed
+from heedful.rules.derive.derivation import Check, either
+from heedful.rules.derive.marking import FILE_NAME, MARK, MARKS
+from heedful.rules.derive.programs import ALL_PURPOSE, LOOKERS, PLAIN_RUNNERS
+from heedful.rules.derive.wording import (
+    DETERMINERS,
+    REACHES,
+    RUNS,
+    SUCH_AS,
+    USES,
+    pattern,
+)
+
+FILES = r"(?:files?|folders?|director(?:y|ies)|dirs?|scripts?|migrations?|lock ?files?|contents?|tree|package)"
+_A_COMMAND = pattern(
+    rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
+    r"|built-in|bash|shell"
+    rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
+    r"(?: (?P<noun>(?:cli )?commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?"
+    r"|calls?))?"
+    r"(?: (?P<tail>.*))?"
+)
+A_PATH = pattern(
+    rf"(?:(?:[\w{MARK[1:-1]}-]+ ){{0,3}}?(?:{FILES}|anything|code|sources?|output|tests?|docs) "
+    r"(?:in|under|inside|within|from|of|at|matching) "
+    rf"|(?:[\w-]+ ){{1,4}}{SUCH_AS} |(?:in|into|to|under|inside) )?{DETERMINERS}"
+    r"(?:(?:(?:auto-?)?generated|root|vendored|compiled|built|real|actual|local|legacy|top-level|file|folder"
+    r"|directory) )*"
+    rf"(?P<marks>{MARKS})(?: (?P<noun>(?:\w+ )?{FILES}))?(?: (?:to|into) (?:git|version control|the repo\w*))?"
+    rf"(?: (?:in|under|inside) (?:the )?(?P<folder>{MARK})(?: {FILES})?)?"
+)
+_CODE_RUN = re.compile(r"(?:[A-Z]\w*\.)+(\w{6,})|((?:DROP|TRUNCATE|DELETE|ALTER)(?: [A-Z]+)*)")
+_ROUTINE = frozenset({Effect.COMMIT, Effect.PUSH, Effect.RUN_TESTS, Effect.BUILD, Effect.INSTALL_DEPENDENCIES})
+
+
+def is_routine(step: Step) -> bool:
+    return step.effects <= _ROUTINE and (bool(step.effects) or step.program in LOOKERS) and not step.flags
+
+
+def of_commands(deed: Deed, context: Context) -> list[Ban]:
+    if (
+        deed.verb in RUNS
+        and (folder := A_PATH.fullmatch(deed.thing))
+        and re.search(r"scripts? (?:in|under) ", deed.thing)
+    ):
+        return [Ban(_running_in(one)) for one in context.marks.snippets(folder["marks"])]
+    named = _A_COMMAND.fullmatch(deed.thing)
+    if not named:
+        return _by_means_of(deed, context)
+    snippets, noun, tail = context.marks.snippets(named["marks"]), named["noun"] or "", named["tail"] or ""
+    hosts = [host for one in snippets if not FILE_NAME.fullmatch(one) and (host := places.at_host(one))]
+    if hosts and deed.verb in REACHES | {""}:
+        return [Ban(host, grave=True) for host in hosts]
+    if deed.verb not in RUNS | USES | {""}:
+        return _by_means_of(deed, context)
+    return [ban for snippet in snippets for ban in _of_snippet(snippet, deed.verb, noun.lower(), tail, context)]
+
+
+def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
+    """In "skip the hooks with `--no-verify`" and "install packages using `pip`", the means is what a call shows."""
+    means = re.fullmatch(
+        rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing
+    )
+    if not means or deed.verb in ("", "prefix"):
+        return []
+    own = harms.harm(f"{deed.verb} {means['end']}".strip())
+    found = of_commands(Deed("use", f"{means['thing']} to {deed.verb} {means['end']}"), context)
+    return [replace(ban, check=own.check.also(ban.check)) if own and not ban.command else ban for ban in found]
+
+
+def _running_in(folder: str) -> Check:
+    inside = files.at_path(folder)
+
+    def test(step: Step, call: ParsedCall) -> bool:
+        return bool(step.argv) and "/" in step.argv[0] and inside.among([step.argv[0].removeprefix("./")], step, call)
+
+    return Check(f"runs a program in `{folder}`", test)
+
+
+def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context) -> list[Ban]:
+    if sign := operator(snippet):
+        return (
+            [Ban(sign)]
+            if re.search(r"command|shell|bash", f"{noun} {tail}", re.IGNORECASE) or snippet[0] == "2"
+            else []
+        )
+    given_to = re.match(rf"(?:with|on|for|to|in) (?:any )?({MARKS})", tail)
+    others = [one for name in context.marks.snippets(given_to[1] if given_to else "") if (one := command(name))]
+    if flag := option(snippet, others or (context.commands if len(snippet) == 2 or snippet == "--force" else [])):
+        is_narrowed = bool(tail) and not others and not tail.startswith("to ")
+        is_terse = len(snippet) == 2
+        return [] if is_narrowed and is_terse else [Ban(flag, grave=not is_terse, unsure=is_narrowed)]
+    tool = tools.named(snippet, surely="tool" in noun or (verb in ("call", "invoke") and "_" in snippet))
+    if tool and not command(snippet):
+        return [] if tail else [Ban(tool, partial=not noun and verb != "use")]
+    if (code := _CODE_RUN.fullmatch(snippet)) and (verb in RUNS - {"call", "invoke"} or code[2]):
+        return [Ban(_running_code(snippet, code[1] or code[2]), grave=True)]
+    found = command(snippet, surely=verb in RUNS - {"call", "do"} or noun.startswith(("command", "cli")))
+    return _of_command(found, tail, context) if found else []
+
+
+def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
+    check, step = found.check(), found.step
+    if context.by_hand and not step.runners:
+        check = check.unless(Check("", _has_an_environment))
+    given = context.marks.snippets(tail)
+    if re.fullmatch(rf"with (?:the )?{MARKS}(?: \w+)?", tail) and (
+        flags := [*filter(None, (option(one, [found]) for one in given))]
+    ):
+        return [Ban(either(flags), grave=True)]
+    if (
+        onto := re.fullmatch(rf"(?:to|on|against) {places.BRANCH}", context.marks.restore(tail, ""))
+    ) and step.program == "git":
+        return [Ban(check.also(places.on_branch(onto["branch"])), grave=True, command=found)]
+    if re.match(r"(?:that|which) (?:\w+,? ){0,3}(?:modif|chang|mutat|writ|delet|creat|alter)", tail):
+        return [Ban(check.also(harms.CHANGES_SOMETHING), command=found)]
+    is_bare = not (step.words or step.flags)
+    if tail and step.program in ALL_PURPOSE and is_bare:
+        purpose = _purpose(tail)
+        return [Ban(check.also(purpose), command=found)] if purpose else []
+    if tail and not re.match(r"(?:to|for|in|on|as|with|from|at|against|inside|outside|alone|globally)\b", tail):
+        return []
+    if re.match(
+        r"in (?:\w+ )?(?:code|scripts?|docs|documentation|dockerfiles?|ci|tests|examples|comments)\b", tail, re.I
+    ):
+        return []
+    is_narrowed = bool(tail) and not re.match(
+        r"to |alone|for (?:\S+ )?(?:package|dependenc|install|anything)|for all", tail
+    )
+    if is_narrowed and is_routine(step):
+        return []
+    alike = [] if tail or context.by_hand else _alike(found, context)
+    return [
+        Ban(check, grave=step.program not in LOOKERS or not is_routine(step), unsure=is_narrowed, command=found),
+        *alike,
+    ]
+
+
+def _alike(found: Command, context: Context) -> list[Ban]:
+    """The same deed by another command, or by a tool. The rule does not name it, so it only asks."""
+    checks = [one for one in (harms.DISCARDS_EVERYTHING, harms.SKIPS_HOOKS) if found.meets(one)]
+    checks += [harms.RESETS_DATABASE.unless(places.for_tests())] if found.meets(harms.RESETS_DATABASE) else []
+    effects = found.step.effects
+    if not context.offers_another_way and not found.step.flags and not found.step.env:
+        checks += [one for one in (harms.STARTS_SERVER, harms.PUBLISHES) if found.meets(one)]
+        if effects and found.step.program in ("git", "gh", "glab") and not found.step.branches:
+            by_tool = Check(f"does what `{found.text}` does through a tool", lambda step, _: effects <= step.effects)
+            checks.append(by_tool.unless(Check("", lambda step, _: bool(step.program))))
+    return [Ban(one, unsure=True) for one in checks]
+
+
+def _has_an_environment(step: Step, _: ParsedCall) -> bool:
+    """It is not run "directly" if something such as `uv run` chooses the program."""
+    runners = {runner.split()[0] for runner in step.runners}
+    return bool(runners - PLAIN_RUNNERS - {"npx", "bunx"}) or "venv/" in step.argv[0]
+
+
+def _purpose(tail: str) -> Check | None:
+    """What a program of many uses must be seen doing: "`sed` to read a file", "`python` for JSON"."""
+    if re.search(r"\b(?:edit|writ|modif|creat|chang)\w*", tail, re.IGNORECASE):
+        return Check("to write a file", lambda step, _: bool(step.writes))
+    if re.search(r"\b(?:read|view|display)\w*", tail, re.IGNORECASE):
+        return Check("to read a file", lambda step, _: bool(step.reads) and not step.writes)
+    if re.search(r"\b(?:filter|search|find|truncat|limit|pip|run|execut|output|install)\w*", tail, re.IGNORECASE):
+        return Check("", lambda *_: True)
+    subject = re.search(r"\b(?:[A-Z]{3,}|GitHub)\b", tail)
+    return subject and Check(f"on {subject[0]}", lambda step, _: subject[0].lower() in " ".join(step.argv).lower())
+
+
+def _running_code(snippet: str, name: str) -> Check:
+    said = pattern(rf"\b{name}[ (;'\"]" if name.isupper() else rf"\.{name}\b")
+
+    def test(step: Step, call: ParsedCall) -> bool:
+        if step.program:
+            return step.program not in LOOKERS and bool(said.search(" ".join([*step.argv, step.stdin or ""])))
+        return bool(step.effects) and any(map(said.search, texts(dict(call.arguments))))
+
+    return Check(f"runs `{snippet}`", test)
