@@ -1,6 +1,7 @@
 """The manual is checked against the product: its examples run, its links resolve, and it leaves nothing out."""
 
 import re
+import runpy
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -54,3 +55,9 @@ def test_every_reason_code_is_in_the_manual():
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
+
+
+def test_the_reference_is_up_to_date():
+    pytest.importorskip("fastapi", reason="heedful.server needs the server extra")
+    written = runpy.run_path(str(ROOT / "docs" / "write_reference.py"))["page"]()
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == written, "run docs/write_reference.py"

@@ -24,6 +24,8 @@ from .core.frames import Reconciliation as Reconciliation
 from .core.notes import Note as Note
 from .core.recalls import Recall as Recall
 from .core.records import TrailEntry as TrailEntry
+from .core.rules import Rule as Rule
+from .core.rules import Trigger as Trigger
 from .detectors.presidio import Presidio as Presidio
 from .integrations.asynchronous import AsyncStore as AsyncStore
 from .integrations.asynchronous import open_async as open_async
