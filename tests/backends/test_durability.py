@@ -24,6 +24,7 @@ def state_of(store):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork, to start 200 writers quickly")
+@pytest.mark.slow
 def test_a_killed_writer_loses_nothing_acknowledged_and_leaves_nothing_half_done(url):
     ran = subprocess.run([sys.executable, killed_writers.__file__, url, str(KILLS)], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr

@@ -62,6 +62,7 @@ LAYOUTS = {
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
 @pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.slow
 def test_a_hundred_thousand_notes_never_sit_in_memory(tmp_path, name):
     opening, record, closing = LAYOUTS[name]
     file = tmp_path / name

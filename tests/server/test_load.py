@@ -5,6 +5,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from servers import ok, serving
 
 import heedful
@@ -14,6 +15,7 @@ NAMESPACES = 4
 USES = 20
 
 
+@pytest.mark.slow
 def test_32_clients_get_no_error_and_lose_no_write(url):
     seconds, waits = float(os.environ.get("HEEDFUL_TEST_LOAD_SECONDS", "3")), []
 

@@ -19,6 +19,7 @@ def test_it_binds_to_loopback_and_says_how_to_begin(server):
     assert "heedful tokens add" in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_its_options(path):
     options = ["--namespace", "acme", "--max-body", "100", "--on-unlabelled", "quarantine", "--verbose"]
     with serving(path, *options) as server:
@@ -34,6 +35,7 @@ def test_its_options(path):
     assert not any(word in log for word in (PASSWORD, inside.agent.secret, "Traceback"))
 
 
+@pytest.mark.slow
 def test_a_failing_store_fails_closed_and_keeps_its_path_to_itself(path):
     with serving(path) as server:
         tenant = server.tenant()

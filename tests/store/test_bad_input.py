@@ -77,6 +77,7 @@ def test_a_bad_argument_is_refused_with_its_cause(call, cause):
 
 
 @pytest.mark.parametrize("unit", ["a", "password ", "4111 "])
+@pytest.mark.slow
 def test_a_note_of_100000_characters_is_within_the_limits(unit):
     text = unit * (100_000 // len(unit))
     with heedful.open(":memory:") as store:

@@ -4,6 +4,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
 import heedful
 
 WRITER = """
@@ -17,6 +19,7 @@ with heedful.open(sys.argv[1]) as store:
 """
 
 
+@pytest.mark.slow
 def test_four_processes_start_one_new_store_at_once(path):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, path, name], **pipes) for name in "ABCD"]
