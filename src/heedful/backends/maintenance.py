@@ -13,7 +13,7 @@ from typing import NamedTuple
 from heedful import backends
 from heedful.backends import schema
 from heedful.backends.postgres.address import is_meant_for_postgres
-from heedful.backends.protocol import Backend, Row, Snapshot, Transaction, marks
+from heedful.backends.protocol import Backend, Row, Snapshot, Table, Transaction, marks
 from heedful.backends.sqlite.backend import IN_MEMORY, check_path
 from heedful.backends.tables import notes
 from heedful.backends.tables.changes import lifetime
@@ -177,7 +177,7 @@ def _unreadable(snapshot: Snapshot) -> Iterator[str]:
             yield f"The table {table.name} cannot be read to its end."
 
 
-def _is_readable(table: schema.Table, json_columns: tuple[str, ...], row: Row) -> bool:
+def _is_readable(table: Table, json_columns: tuple[str, ...], row: Row) -> bool:
     for column, value in zip(table.columns, row, strict=True):
         if value is not None and not isinstance(value, column.holds):
             return False

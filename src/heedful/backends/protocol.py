@@ -2,17 +2,31 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
-if TYPE_CHECKING:
-    from heedful.backends.schema import Table
-
 Row = Sequence[Any]
 PAGE = 1000
 _Item = TypeVar("_Item")
+
+
+class Column(NamedTuple):
+    name: str
+    holds: type
+
+
+class Table(NamedTuple):
+    name: str
+    columns: tuple[Column, ...]
+    key: str | None
+    """The column whose values the database gives out."""
+    indexes: tuple[str, ...]
+
+    @property
+    def column_list(self) -> str:
+        return ", ".join(column.name for column in self.columns)
 
 
 class Transaction(Protocol):
@@ -25,7 +39,7 @@ class Snapshot(Transaction, Protocol):
     def pages(self, sql: str) -> Iterator[list[Row]]:
         """A query's rows, `PAGE` at a time. Finish one query before starting the next."""
 
-    def last_key(self, table: "Table") -> int:
+    def last_key(self, table: Table) -> int:
         """The highest key ever given out in a table, even if its row is gone."""
 
     def faults(self) -> list[str]:
@@ -51,7 +65,7 @@ class Backend(Protocol):
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         """One consistent view, for a long read. Other threads and processes go on reading and writing."""
 
-    def continue_keys(self, transaction: Transaction, table: "Table", last: int) -> None:
+    def continue_keys(self, transaction: Transaction, table: Table, last: int) -> None:
         """Give out only keys above `last` in a table from now on."""
 
     def scrub(self) -> None:

@@ -4,29 +4,12 @@ import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from functools import cache
-from typing import NamedTuple
 
 from heedful.backends import migrations
+from heedful.backends.protocol import Column, Table
 
 _TYPES = {"key": "generated PRIMARY KEY", "integer": "whole", "real": "fraction", "blob": "bytes", "text": "words"}
 _HOLDS = {"generated": int, "whole": int, "fraction": float, "bytes": bytes, "words": str}
-
-
-class Column(NamedTuple):
-    name: str
-    holds: type
-
-
-class Table(NamedTuple):
-    name: str
-    columns: tuple[Column, ...]
-    key: str | None
-    """The column whose values the database gives out."""
-    indexes: tuple[str, ...]
-
-    @property
-    def column_list(self) -> str:
-        return ", ".join(column.name for column in self.columns)
 
 
 @cache

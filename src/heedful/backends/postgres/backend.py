@@ -19,7 +19,7 @@ from heedful.backends.postgres import failures, layout
 from heedful.backends.postgres.address import Address, malformed
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
-from heedful.backends.protocol import PAGE, Row, Transaction, unscrubbed
+from heedful.backends.protocol import PAGE, Row, Table, Transaction, unscrubbed
 from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
@@ -73,7 +73,7 @@ class PostgresBackend:
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
         return self._search.hits(transaction, namespaces, probe)
 
-    def continue_keys(self, transaction: Transaction, table: schema.Table, last: int) -> None:
+    def continue_keys(self, transaction: Transaction, table: Table, last: int) -> None:
         transaction.execute("SELECT setval(pg_get_serial_sequence(?, ?), ?)", (table.name, table.key, last))
 
     def scrub(self) -> None:
@@ -215,7 +215,7 @@ class _Transaction:
             yield page
         self.execute("CLOSE pages")
 
-    def last_key(self, table: schema.Table) -> int:
+    def last_key(self, table: Table) -> int:
         sql = "SELECT pg_sequence_last_value(pg_get_serial_sequence(?, ?)::regclass)"
         return int(self.execute(sql, (table.name, table.key))[0][0] or 0)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heedful.backends import migrations, schema
-from heedful.backends.protocol import PAGE, Row, Snapshot, Transaction, unscrubbed
+from heedful.backends.protocol import PAGE, Row, Snapshot, Table, Transaction, unscrubbed
 from heedful.core.errors import InputError, StoreError
 from heedful.core.search import Hit, Probe
 
@@ -95,10 +95,10 @@ class SqliteBackend:
             while page := cursor.fetchmany(PAGE):
                 yield page
 
-    def last_key(self, table: schema.Table) -> int:
+    def last_key(self, table: Table) -> int:
         return int(self.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = ?", (table.name,))[0][0] or 0)
 
-    def continue_keys(self, transaction: Transaction, table: schema.Table, last: int) -> None:
+    def continue_keys(self, transaction: Transaction, table: Table, last: int) -> None:
         transaction.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
         transaction.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", (table.name, last))
 
