@@ -97,6 +97,8 @@ NO_SECRETS = [
     "https://docs.example.com/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit",
     "git cherry-pick 4be07d1a9c3f52e86b0d7a41c95e3f28d6b1a07c",
     "See [docs/keys/rotation.md](docs/keys/rotation.md), and end the subject with #NNNN.",
+    'Split a large change, and refer to its parts with "Part of #NNNN" or "Depends on #NNNN".',
+    "Read these first: [app_core/app_ui/AGENTS.md](app_core/app_ui/AGENTS.md)",
     "Error code 4031 appears when the door sensor fails.",
     "I changed my PIN in 2019 and never again.",
     "The password is incorrect.",

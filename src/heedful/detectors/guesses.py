@@ -113,8 +113,8 @@ def _stretch(text: str, guess: Finding, known: bytearray) -> list[Finding]:
         return _in_code(text, guess, left, explained=explained)
     if cues.HIDING.search(part):
         return [*likely, guess]
-    # Having met a secret, the reader suspects the sentences around it too.
-    if explained or (_is_near_credential(guess, known) and not _speaks_of_access(part)):
+    # Having met a secret or a placeholder, the reader suspects the sentences around it too.
+    if explained or ((_is_near_credential(guess, known) or _has_stand_in(part)) and not _speaks_of_access(part)):
         return likely
     if likely or any(_is_bare_code(text, word) for word in left):
         return _as_values(guess, (word for word in left if _could_be_secret(text, word)))
@@ -133,6 +133,11 @@ def _line(text: str, guess: Finding) -> slice:
 
 def _is_code(line: str) -> bool:
     return bool(_CODE.search(line[:1000])) and not values.is_sentence(line)
+
+
+def _has_stand_in(part: str) -> bool:
+    words = (values.trimmed(word).lstrip("\"'`([") for word in part.replace("](", " ").split())
+    return any(re.search(r"\w\w", word) and not word.isalpha() and values.stands_in(word) for word in words)
 
 
 def _speaks_of_access(part: str) -> bool:
@@ -157,6 +162,10 @@ def _unexplained(text: str, guess: Finding, known: bytearray) -> list[Word]:
 def _inside(text: str, word: Word) -> Iterator[Word]:
     for string in re.finditer(r"""(?<=[(\[,=:])(["'])([^"'\n]{1,400})\1""", word.text):
         yield Word(word.start + string.start(2), word.start + string.end(2), string[2], quoted=True)
+    if "](" in word.text:
+        # A Markdown link's text and its target.
+        for part in re.finditer(r"[^][()]+", word.text):
+            yield Word(word.start + part.start(), word.start + part.end(), part[0])
     for _, offset in assignments.pairs(word.text[:1000]):
         start, end = assignments.bare_at(word.text, offset)
         if start < end:

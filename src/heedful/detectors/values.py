@@ -19,7 +19,7 @@ _TEMPLATE = re.compile(
     re.DOTALL,
 )
 _BLANKED = re.compile(
-    r"[\w.-]{0,24}?(?:[*•]{3,}|[xX]{4,}|_xxx|#{4,}|N{4,}|0{12,}|\.\.\.|…)[xX*•#0._-]*+\w{0,4}|\W+|[xX]+"
+    r"[\w.#-]{0,24}?(?:[*•]{3,}|[xX]{4,}|_xxx|#{4,}|N{4,}|0{12,}|\.\.\.|…)[xX*•#0._-]*+\w{0,4}|\W+|[xX]+"
 )
 _PLACEHOLDER = re.compile(
     r"(?:^|[^a-z])(?:your|insert|replace|enter|paste|placeholder|redacted|example|sample|dummy|todo|tbd|fixme"
