@@ -44,13 +44,6 @@ def build(log):
         return json.dumps(dict(os.environ))
 
     @server.tool()
-    async def get_slowly(steps: int, context: Context) -> str:
-        for step in range(steps):
-            await anyio.sleep(0.5)
-            await context.report_progress(step, steps)
-        return "At last"
-
-    @server.tool()
     async def get_nothing(context: Context) -> str:
         ran(f"waiting in {os.getpid()}")
         try:

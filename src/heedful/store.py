@@ -61,8 +61,9 @@ from heedful.detectors.detection import Detection, Detectors
 from heedful.detectors.host import DetectorChoice, choose_detectors
 from heedful.frames import reconcile, timeline
 from heedful.models.llm import choose_judge
-from heedful.notes import browse, index, lifecycle, relabel, remember
+from heedful.notes import browse, index, lifecycle, namespaces, relabel, remember
 from heedful.notes.bookmarks import Bookmark
+from heedful.notes.namespaces import Place
 from heedful.recall import recall
 from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
 from heedful.rules import follow, hold, listing, logs, trial, triggers
@@ -99,6 +100,18 @@ class Store:
     def namespace(self, name: str | Sequence[str], *, clearance: Iterable[str] | None = None) -> Store:
         """The same store in another namespace, named in full. It keeps this clearance unless given another."""
         return Store(replace(self._cleared(clearance), namespace=check_namespace(name)))
+
+    def place(self) -> Place:
+        """This store's `namespace`, and its `file` if it has one."""
+        return namespaces.place(self._scope)
+
+    def namespaces(self, prefix: Sequence[str] = ()) -> builtins.list[tuple[str, ...]]:
+        """The names in full of those in use that start so, the oldest first. For the host, never a model."""
+        return namespaces.within(self._scope, [prefix] if isinstance(prefix, str) else prefix)
+
+    def rank(self, query: str, notes: Sequence[Note]) -> builtins.list[Note]:
+        """Notes that were recalled in different namespaces, in one order: the nearest to the query first."""
+        return namespaces.by_likeness(self._scope, check_text(query, "The query", MAX_QUERY, allow_empty=True), notes)
 
     def remember(
         self,

@@ -153,3 +153,12 @@ def test_a_yes_does_not_cover_a_rule_that_came_while_the_person_was_asked(store)
 def test_a_wrong_value_is_refused_at_once(wrong):
     with pytest.raises(heedful.InputError, match=next(iter(wrong))):
         heedful.Conversation(**wrong)
+
+
+def test_a_handle_in_the_history_equals_the_same_handle_in_the_call(store, token):
+    handle = store.remember(f"The deploy token is {token}").handles[0]
+    rule = store.remember("Check a key before you use it", source="operator")
+    store.add_trigger(rule.id, "!history.exists(h, h.args.key == call.args.key)", tools="deploy", level="block")
+    check, deploy = (store.guard(lambda key: "ok", name=name, satisfied=[handle]) for name in ("check_key", "deploy"))
+    with heedful.Conversation():
+        assert (check(handle), deploy(handle)) == ("ok", "ok")

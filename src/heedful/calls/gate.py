@@ -60,6 +60,10 @@ def unreadable(error: Exception) -> str:
     return f"{_NOT_RUN} its arguments could not be checked. {error}"
 
 
+def blocked(grounds: str) -> str:
+    return f"{_BLOCKED} {grounds} Do not try another way to do the same; tell the user."
+
+
 def declined(message: str | None = None) -> str:
     return f"{_NOT_RUN} a person declined this call. {message or 'Do not try it again.'}"
 
@@ -119,7 +123,7 @@ class Passage:
     def message(self) -> str:
         """What to tell the model about a call that does not proceed."""
         if self.decision.verdict is Verdict.BLOCK:
-            return f"{_BLOCKED} {self.grounds} Do not try another way to do the same; tell the user."
+            return blocked(self.grounds)
         request = f" (request {self.decision.request_id})" if self.decision.request_id else ""
         return f"{_NOT_RUN} this call needs a person's approval{request}. {self.grounds}"
 

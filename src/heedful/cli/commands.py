@@ -48,6 +48,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     "connect": {
         "mcp": ("connect:mcp", "Serve memory tools to an MCP client, over standard input and output"),
         "hook": ("hook:main", "Hold Claude Code, Codex, Gemini CLI or Cursor to your rules"),
+        "proxy": ("proxy:proxy", "Stand in front of any MCP server, and hold its tools to your rules"),
         "serve": ("connect:serve", "Serve a JSON API, MCP and the review page over HTTP"),
         "tokens": ("connect:tokens", "List, add or revoke the server's tokens"),
     },

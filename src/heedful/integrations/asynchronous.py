@@ -9,7 +9,6 @@ from functools import partial, wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from heedful.backends.sqlite.backend import IN_MEMORY
 from heedful.core.errors import InputError
 from heedful.store import Store, open
 
@@ -42,7 +41,7 @@ def _iterable(
         # An export keeps a transaction open between pages, which only the thread that began it can end.
         loop, items, worker = asyncio.get_running_loop(), every(), ThreadPoolExecutor(1)
         # A store in memory has one connection, for which a call between pages would wait for ever.
-        size = None if getattr(self.sync._scope.parts.backend, "name", None) == IN_MEMORY else _PAGE
+        size = None if self.sync.place().in_memory else _PAGE
         try:
             while page := await loop.run_in_executor(worker, lambda: list(islice(items, size))):
                 for item in page:
@@ -79,6 +78,9 @@ class AsyncStore:
         return AsyncStore(self.sync.namespace(name, clearance=clearance))
 
     close = _awaitable(Store.close)
+    place = _awaitable(Store.place)
+    namespaces = _awaitable(Store.namespaces)
+    rank = _awaitable(Store.rank)
     remember = _awaitable(Store.remember)
     remember_many = _awaitable(Store.remember_many)
     remember_messages = _awaitable(Store.remember_messages)

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from heedful.backends.tables import versions
 from heedful.core.checks import MAX_K, check_choice, check_count, check_json_object
 from heedful.core.drafts import check_draft
 from heedful.core.errors import InputError, MissingExtraError
-from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace, decode_namespace
+from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace
 from heedful.core.notes import Note, Source, Status
 from heedful.integrations.adapting import as_store
 from heedful.integrations.asynchronous import AsyncStore
@@ -51,8 +50,8 @@ class HeedfulStore(BaseStore):
     def __init__(self, store: Store | AsyncStore, *, source: str = "agent") -> None:
         self._store = as_store(store)
         self._source = check_choice(source, Source, "source")
-        self._scope = self._store._scope
-        self._root: Namespace = () if self._scope.namespace == DEFAULT_NAMESPACE else self._scope.namespace
+        own = self._store.place().namespace
+        self._root: Namespace = () if own == DEFAULT_NAMESPACE else own
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see the state before the batch, and the last write of a key counts."""
@@ -118,11 +117,7 @@ class HeedfulStore(BaseStore):
             for note in self._store.namespace(namespace).recall(query, k=k).evidence
             if note.namespace == namespace and _is_ranked(note)
         ]
-        if len({note.namespace for note in found}) < 2:
-            return found
-        # Ranks in different namespaces say nothing of each other, so the local model compares them.
-        vectors = self._scope.parts.reader.embed([query, *(note.text for note in found)])
-        return [found[place] for place in (-vectors[1:] @ vectors[0]).argsort(stable=True)]
+        return found if len({note.namespace for note in found}) < 2 else self._store.rank(query, found)
 
     def _list_namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
         fitting = {
@@ -139,9 +134,7 @@ class HeedfulStore(BaseStore):
         return (*self._root, *namespace)
 
     def _namespaces(self, prefix: Sequence[str]) -> list[Namespace]:
-        with self._scope.parts.backend.read() as transaction:
-            found = map(decode_namespace, versions.within(transaction, self._full(prefix)))
-        return [namespace for namespace in found if namespace != self._root]
+        return [namespace for namespace in self._store.namespaces(self._full(prefix)) if namespace != self._root]
 
     def _notes(self, namespace: Namespace) -> Iterator[Note]:
         return self._store.namespace(namespace).list(inherited=False)
