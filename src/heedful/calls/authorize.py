@@ -1,6 +1,6 @@
 """Deciding a call: read it and match the rules, then weigh grants and spend them in one transaction."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
@@ -13,7 +13,7 @@ from heedful.calls import approvals
 from heedful.calls.decide import Facts, Ruling, Secret, covers, decide, quoting
 from heedful.calls.fit import Attempt
 from heedful.calls.grants import is_limited, visible, with_usage
-from heedful.calls.parse.arguments import as_json, checked, rewritten, texts
+from heedful.calls.parse.arguments import as_json, checked, rewrite_text, rewritten, texts
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, read_call
 from heedful.calls.parse.parsed import ParsedCall
@@ -130,9 +130,13 @@ def check_rules(scope: Scope, rules: Sequence[HeldRule], asking: Asking, now: da
 
 
 def _check(
-    scope: Scope, rules: Sequence[HeldRule], asking: Asking, parsed: ParsedCall, spans: Iterable[Span], now: datetime
+    scope: Scope, rules: Sequence[HeldRule], asking: Asking, parsed: ParsedCall, spans: Collection[Span], now: datetime
 ) -> Checked:
-    around = Surroundings(asking.agent, now, asking.situation, partial(_parse_earlier, scope, asking.call.cwd))
+    situation = asking.situation
+    if values := {span.handle: span.value for span in spans}:
+        # The call's handles have their values, so the same handles must have them in what it is compared with.
+        situation = rewrite_text(situation, partial(unmask, values=values))
+    around = Surroundings(asking.agent, now, situation, partial(_parse_earlier, scope, asking.call.cwd))
     return check(scope, rules, asking.call, View(parsed, around), asking.moment, partial(_without_credentials, spans))
 
 

@@ -37,7 +37,8 @@ class Link:
 
     async def send(self, message: Message, metadata: MessageMetadata = None) -> None:
         whole = jsonrpc_message_adapter.validate_python({"jsonrpc": "2.0", **message}, by_name=False)
-        if not self.gone:
+        # A client that has closed its input may still be reading.
+        if self._stream is not None:
             with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):  # Its reader says why.
                 await self._stream.send(SessionMessage(whole, metadata))
 
@@ -48,8 +49,8 @@ class Link:
         self._restart(waiting)
         try:
             with waiting.timer:
-                await self.send(message, metadata)
                 if not self.gone:
+                    await self.send(message, metadata)
                     await waiting.done.wait()
         finally:
             self._waiting.pop(message["id"], None)
