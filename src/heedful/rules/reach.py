@@ -10,8 +10,6 @@ APPLIES_IN = "applies_in"
 """In a note's metadata: absolute globs, outside which the rule does not apply."""
 UNREAD_BY = "unread_by"
 """The agents that do not load its file."""
-FOLDER = "folder"
-"""What its relative paths start from."""
 
 
 def steps_in_reach(metadata: Mapping[str, Any], call: ParsedCall, agent: str | None) -> Sequence[Step] | None:

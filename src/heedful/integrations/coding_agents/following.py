@@ -10,7 +10,7 @@ from heedful.core.imports import Found, Imported, Item, Origin
 from heedful.integrations.coding_agents.agents import AGENTS
 from heedful.integrations.coding_agents.project import Project
 from heedful.integrations.coding_agents.rule_files import RuleFile, Tree
-from heedful.rules.reach import APPLIES_IN, FOLDER, UNREAD_BY
+from heedful.rules.reach import APPLIES_IN, UNREAD_BY
 from heedful.store import Store
 
 _OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "__pycache__"})
@@ -103,7 +103,6 @@ def _reaching(item: Item, ways: Sequence[tuple[str, RuleFile]], agents: Sequence
     files = [file for _, file in ways]
     reach: dict[str, Any] = {
         "file": item.fields.get("metadata", {}).get("file"),
-        FOLDER: Path(os.path.commonpath([file.folder for file in files])).as_posix(),
         APPLIES_IN: all(file.applies_in for file in files) and sorted({g for file in files for g in file.applies_in}),
         UNREAD_BY: sorted(set(agents) - {name for name, _ in ways}),
     }

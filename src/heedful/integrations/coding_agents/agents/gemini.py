@@ -25,7 +25,7 @@ class Gemini(Agent):
     title = "Gemini CLI"
     signs = (".gemini", "GEMINI.md")
     settings_name = ".gemini/settings.json"
-    to_finish = "Start a new session, and trust the folder. Until you do, Gemini CLI skips every hook."
+    to_finish = "Start it in the project's root, and trust that folder. Otherwise it skips the hook."
     talk = frozenset(
         {
             "write_todos",
