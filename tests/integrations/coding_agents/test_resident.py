@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hook_events import call, prompt
+from hook_events import call, prompt, ran
 
 import heedful
 from heedful.cli.hook.resident import serve
@@ -34,11 +34,11 @@ def hook(project, store, resident):
     def run(event, *options, by="resident", **environment):
         own = {"HEEDFUL_RESIDENT": "", "XDG_RUNTIME_DIR": str(resident.above), **environment}
         command = [sys.executable, "-P", "-c", SAYS_WHO_ANSWERED, *map(str, options)]
-        ran = subprocess.run(
+        done = subprocess.run(
             command, input=json.dumps(event), env=os.environ | own, capture_output=True, text=True, cwd=project
         )
-        assert by is None or ran.stderr.endswith(f"{by}\n"), ran.stderr
-        return ran.stdout or ran.stderr.rpartition("\n")[0].rpartition("\n")[0]
+        assert by is None or done.stderr.endswith(f"{by}\n"), done.stderr
+        return done.stdout or done.stderr.rpartition("\n")[0].rpartition("\n")[0]
 
     return run
 
@@ -96,3 +96,11 @@ def test_it_ends_when_it_is_idle(resident, monkeypatch):
         listener.listen()
         serve(listener, idle_seconds=0.1)
     assert not list(resident.above.iterdir())
+
+
+def test_what_triggers_and_grants_settle_loads_no_model(hook, project, tmp_path):
+    (project / "CLAUDE.md").write_text("- Never run `terraform apply`.\n")
+    hook(MAKE, by="alone", HEEDFUL_RESIDENT="0")
+    without = {"by": "alone", "HEEDFUL_RESIDENT": "0", "HEEDFUL_MODEL_DIR": str(tmp_path / "no model")}
+    assert "terraform apply" in hook(call("Bash", command="terraform apply"), **without)
+    assert hook(MAKE, **without) == hook(ran("Bash", "Built.", command="make") | {"session_id": "a"}, **without) == ""
