@@ -61,7 +61,11 @@ def stops(send):
         ("codex", {"../AGENTS.md": RULE, "CLAUDE.md": RULE}, False),
         ("gemini", {"GEMINI.md": "@./a.md", "a.md": RULE}, True),
         ("gemini", {"../gemini_cli_home/.gemini/GEMINI.md": RULE}, True),
-        ("gemini", {"AGENTS.md": RULE, ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, True),
+        (
+            "gemini",
+            {"AGENTS.md": RULE, ".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"}} // Ours'},
+            True,
+        ),
         ("gemini", {"AGENTS.md": RULE}, False),
         ("cursor", {".cursor/rules/a.mdc": f"---\nglobs: *.py\nalwaysApply: true\n---\n{RULE}"}, True),
         ("cursor", {".cursor/rules/a.mdc": f"---\ndescription: Infra\nalwaysApply: false\n---\n{RULE}"}, False),

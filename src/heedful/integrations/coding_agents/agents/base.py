@@ -17,6 +17,8 @@ Json = dict[str, Any]
 
 BLOCKING = 2
 """Every agent takes this exit status for a refusal."""
+# Gemini CLI allows comments in its settings.
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 class Agent(ABC):
@@ -109,7 +111,7 @@ def home(variable: str, default: str) -> Path:
 def setting(file: Path, *keys: str) -> Any:
     """A value from an agent's own settings, or None. If they are broken, the agent is the one to say so."""
     try:
-        value = json.loads(file.read_bytes())
+        value = json.loads(_STRING_OR_COMMENT.sub(r"\1", file.read_text("utf-8-sig")))
     except (OSError, ValueError, RecursionError):
         return None
     for key in keys:
