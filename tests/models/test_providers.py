@@ -109,13 +109,14 @@ def test_the_missing_extra_gives_its_install_command(monkeypatch):
 
 WITH_TORCH = """
 import json, sys
-import heedful, heedful.reading
+import heedful
+from heedful.models import minilm
 
 path, empty_folder, query, sample = sys.argv[1:]
 with heedful.open(path, embedder="sentence-transformers:sentence-transformers/all-MiniLM-L6-v2") as store:
     reindexed, best = store.reindex(), store.recall(query).evidence[0].id
     masked = store.remember("The wifi password is Blue-Heron-77").text
-vectors = heedful.reading.load().embed([sample]).tolist()
+vectors = minilm.load().embed([sample]).tolist()
 try:
     heedful.open(":memory:", embedder=f"sentence-transformers:{empty_folder}").remember("Anything")
 except heedful.ModelError as error:

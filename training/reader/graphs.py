@@ -1,4 +1,4 @@
-"""Writes the encoder's two ONNX graphs. They hold no weights: `heedful.reading.encoder` supplies those."""
+"""Writes the encoder's two ONNX graphs. They hold no weights: `heedful.models.minilm.encoder` supplies those."""
 
 from pathlib import Path
 
