@@ -150,3 +150,10 @@ class TestOpenAIAgents(Contract):
         asyncio.run(converse())
         assert (tmp_path / "ran").read_text().splitlines() == ["pay 5", f"sign_in {token}"]
         assert "Blocked" in driver.seen and f"Signed in with {handle}" in driver.seen and token not in driver.seen
+
+    def test_a_call_that_was_rejected_in_the_hosts_own_words_is_not_in_the_history(self, store):
+        store.grant(tool="wire_money")
+        self.rule(store, "size(history) > 0")
+        agent = Driver(store, [[("deploy", {"host": "a.example", "key": "none"})], [("wire_money", {"amount": 5})]])
+        assert agent.run() and not agent.resume(False, rejection_message="Not today")
+        assert agent.calls == [("wire_money", 5)] and "Not today" in agent.seen

@@ -237,7 +237,8 @@ class _Watcher(AgentHooks[Any]):
     async def on_llm_start(
         self, context: RunContextWrapper[Any], agent: Agent[Any], system_prompt: str | None, input_items: list[Any]
     ) -> None:
-        before, transcript = vars(context).get(_SEEN) or _transcript(context.turn_input), _transcript(input_items)
+        before = vars(context).get(_SEEN) or _transcript(context.turn_input)
+        transcript = _transcript(input_items, context)
         transcript.whole &= before.whole and transcript.calls >= before.calls
         if isinstance(context, ToolContext):
             transcript.user_said = None  # An agent that runs as another's tool was prompted by that one's model.
@@ -264,14 +265,17 @@ def _watch(agent: object) -> None:
         agent.hooks = _Watcher(agent.hooks or AgentHooks())
 
 
-def _transcript(items: Sequence[Any]) -> Transcript:
-    transcript = Transcript()
+def _transcript(items: Sequence[Any], run: RunContextWrapper[Any] | None = None) -> Transcript:
+    transcript, names = Transcript(), {}
     for item in items:
         match item:
             case {"type": "function_call", "call_id": id, "name": name}:
                 transcript.called(id, name, item.get("arguments"))
+                names[id] = name
             case {"type": "function_call_output", "call_id": id, "output": output}:
-                if output == DEFAULT_APPROVAL_REJECTION_MESSAGE:
+                # Only the run in which a call was rejected with the host's own message knows that message for one.
+                rejection = run.get_rejection_message(names[id], id) if run and id in names else None
+                if output in (DEFAULT_APPROVAL_REJECTION_MESSAGE, rejection):
                     transcript.stopped(id)
                 else:
                     transcript.returned(id, _result(_text(output)))
