@@ -19,6 +19,7 @@ def project(tmp_path, monkeypatch):
     (folder / "CLAUDE.md").write_text(CLAUDE_MD)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     return folder
 
 

@@ -251,6 +251,7 @@ def printed_hook(cli, project, *options):
     return ran, run
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 def test_the_printed_settings_work_as_they_are(cli, project):
     (project / "heedful.py").write_text("")
@@ -261,6 +262,7 @@ def test_the_printed_settings_work_as_they_are(cli, project):
     assert "Quillwort" in run(prompt("What is the shop's database called?")).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 def test_a_locked_store_blocks_at_the_deadline(cli, project, path):
     _, run = printed_hook(cli, project, "--deadline", "2")

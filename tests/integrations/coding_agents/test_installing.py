@@ -38,6 +38,7 @@ def test_a_broken_file_is_refused_and_nothing_is_changed(cli, project, path, tex
     (file := project / ".codex/hooks.json").write_text(text)
     ran = cli("hook", "--install")
     assert ran.status == 2 and "hooks.json" in ran.err and "Nothing was changed" in ran.err
+    assert cli("hook", "--uninstall").status == (0 if "PreToolUse" in text else 2)
     assert file.read_text() == text and not path.exists() and not (project / ".claude/settings.local.json").exists()
 
 

@@ -5,7 +5,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,20 +73,17 @@ def _install(before: Project, args: Namespace) -> None:
 
 
 def _uninstall(project: Project, args: Namespace) -> None:
-    names = args.uninstall or _named(args) or [*AGENTS]
-    # Another agent's broken file is no reason to keep the hook.
-    files = [project.folder / AGENTS[name].settings_name for name in names]
-    files += [project.folder / ".claude/settings.json"] * ("claude-code" in names)
-    read = [
-        read_settings(file, [])
-        for file in files
-        if file.is_file() and b"heedful" in file.read_bytes().replace(b"\0", b"")
-    ]
-    for file in (holding := [file for file in read if file.has_hook]):
+    names = args.uninstall or _named(args) or project.agents or [*AGENTS]
+    paths = [project.folder / AGENTS[name].settings_name for name in names]
+    # It may have been merged by hand into the file that a team shares.
+    paths += [project.folder / ".claude/settings.json"] if "claude-code" in names else []
+    holding = [file for path in paths if (file := read_settings(path, [])).has_hook]
+    for file in holding:
         file.uninstall()
         say(f"Took the hook out of {file.path}.")
     record(replace(project, agents=tuple(name for name in project.agents if name not in names)))
-    Path(client.address()).unlink(missing_ok=True)
+    with suppress(OSError):
+        Path(client.address()).unlink()  # Which ends the resident.
     say(f"Rules and the trail are kept ({project.where})." if holding else f"No hook is installed in {project.folder}.")
 
 

@@ -108,11 +108,16 @@ def recorded(root: Path) -> Project | None:
 def record(project: Project) -> None:
     """Keep what was named at install, or drop it once no agent is left."""
     file = _record(project.folder)
-    if project.agents:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file.write_bytes(msgspec.json.encode(project, enc_hook=os.fspath))
-    else:
-        file.unlink(missing_ok=True)
+    try:
+        if project.agents:
+            # The default store lies in the folder above, which is for its owner alone.
+            file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(msgspec.json.encode(project, enc_hook=os.fspath))
+        else:
+            file.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}. Check its folder's permissions.") from None
 
 
 def _record(root: Path) -> Path:
