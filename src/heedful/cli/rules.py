@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _FAILED = 1
 _CALLS_SHOWN = 5
 _LONGEST_SHOWN = 300
+_LINE = 90
 _HOW = {
     Held.EXACT: ("exact", "bold green"),
     Held.PARTLY_EXACT: ("exact in part, and the rest guessed", "green"),
@@ -122,7 +123,7 @@ def _opened(location: Location, files: Sequence[str], settings: dict[str, Any]) 
 
 def show_rules(store: "Store") -> None:
     found = store.rules()
-    for rule in found:
+    for rule in sorted(found, key=lambda rule: rule.note.level != "warn" or bool(rule.triggers)):
         _show_rule(rule)
     orphans = [one for one in store.triggers() if one.status is TriggerStatus.ORPHANED]
     for one in orphans:
@@ -137,11 +138,15 @@ def show_rules(store: "Store") -> None:
 
 def _show_rule(rule: Rule) -> None:
     note = rule.note
+    if note.level == "warn" and not rule.triggers:
+        # Most of a real file is about style, and must not drown the rules that stop something.
+        say(("advice only", "dim"), (f"  {note.id}  {_short(note.text, _LINE)}", "dim"))
+        return
     source = f"  {_near(rule.source)}" if rule.source else ""
     say(_HOW[rule.held], "  ", verdict(note.level or "by its triggers"), (f"  {note.id}{source}", "dim"))
     say(f"  {_short(note.text)}")
     for description in rule.derived:
-        say(("    stops ", "cyan"), _short(description))
+        say(("    stops ", "cyan"), f"a call that {_short(description)}")
     for trigger in rule.triggers:
         _show_trigger(trigger)
     for notice in rule.notices:
@@ -157,9 +162,9 @@ def _show_trigger(one: Trigger) -> None:
     say((f"    {verb} ", "cyan"), f"{calls}{when}", (f"  ({', '.join(marks)})", "dim"))
 
 
-def _short(text: str) -> str:
+def _short(text: str, most: int = _LONGEST_SHOWN) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_SHOWN else f"{line[:_LONGEST_SHOWN]}…"
+    return line if len(line) <= most else f"{line[:most]}…"
 
 
 def _near(source: str) -> str:

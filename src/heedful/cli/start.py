@@ -68,7 +68,7 @@ def _show_rule_file(lines: list[str], commands: list[str]) -> None:
         rules = store.rules()
         decisions = [store.authorize("Bash", {"command": one}, cwd=folder) for one in commands]
     title = styled(("Its website's AGENTS.md, as checks on a coding agent's calls", "bold"))
-    table = Table("The rule", "What it stops", box=box.ROUNDED, expand=True, title=title, title_justify="left")
+    table = Table("The rule", "Stops a call that", box=box.ROUNDED, expand=True, title=title, title_justify="left")
     for rule in rules:
         checks = [styled((f"{rule.held}: ", "green"), one) for one in rule.derived]
         table.add_row(styled(rule.note.text), Group(*checks) if checks else styled((rule.held, "dim")))
