@@ -61,7 +61,7 @@ def unreadable(error: Exception) -> str:
 
 
 def blocked(grounds: str) -> str:
-    return f"{_BLOCKED} {grounds} Do not try another way to do the same; tell the user."
+    return f"{_BLOCKED} {grounds} Do not try another way around it: do as the rule says, or tell the user."
 
 
 def declined(message: str | None = None) -> str:
