@@ -5,6 +5,16 @@ import secrets
 
 import pytest
 
+# These test a decision or an adapter, and reach the database only by calls that others test on every back end.
+ABOVE_STORAGE = {
+    "tests/integrations/test_mcp.py",
+    "tests/integrations/test_openai_agents.py",
+    "tests/integrations/test_pydantic_ai.py",
+    "tests/recall/test_everyday_cases.py",
+    "tests/rules/test_guesses.py",
+    "tests/rules/test_requests.py",
+}
+
 
 @pytest.fixture(scope="session")
 def postgres_server():
@@ -51,10 +61,13 @@ def url(request, tmp_path, monkeypatch, _own_surroundings):
 
 
 def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not (_is_on_postgres(item) and _sqlite_is_enough(item))]
+
+
+def _is_on_postgres(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("url") == "postgres"
+
+
+def _sqlite_is_enough(item):
     """A test that also asks for `path` is about SQLite's file."""
-    items[:] = [
-        item
-        for item in items
-        if not (hasattr(item, "callspec") and item.callspec.params.get("url") == "postgres")
-        or "path" not in item.fixturenames
-    ]
+    return "path" in item.fixturenames or item.nodeid.partition("::")[0] in ABOVE_STORAGE

@@ -67,3 +67,11 @@ def test_the_readmes_example_runs_beside_a_package_that_holds_others_back(reques
     install(tmp_path, request.getfixturevalue(source), neighbour)
     printed = run(tmp_path / SCRIPTS / "python", "-c", "\n".join(examples(ROOT / "README.md")), cwd=tmp_path)
     assert "VPN password is [credential:" in printed
+
+
+def test_the_first_run_downloads_the_model(monkeypatch, tmp_path):
+    monkeypatch.delenv("HEEDFUL_MODEL_DIR", raising=False)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    printed = run(sys.executable, "-m", "heedful", "remember", "Lab router: VPN password is LabMesh-2026", cwd=tmp_path)
+    assert "[credential:" in printed
+    assert list(tmp_path.glob("hub/*/snapshots/*/model.safetensors"))

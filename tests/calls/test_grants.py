@@ -169,6 +169,7 @@ with heedful.open(sys.argv[1]) as store:
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_race_for_one_use_one_total_and_one_approval(url):
     with heedful.open(url) as store:
         store.grant(tool="refund", uses=1)

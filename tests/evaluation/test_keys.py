@@ -26,6 +26,7 @@ def choices(results, ids=None):
     return json.loads(text)
 
 
+@pytest.mark.slow
 def test_changing_the_key_changes_the_scores_and_no_choice(cli, tmp_path):
     packet = json.loads((BUNDLED / "dental-practice.json").read_text(encoding="utf-8"))
     chance = random.Random(3)

@@ -68,6 +68,7 @@ def test_the_strictest_of_the_best_trades_certainty_for_overblocking(cli, pier):
     assert pick(result, "target false_certainty overblocking") == [3, 0, 2]
 
 
+@pytest.mark.slow
 def test_with_no_packet_the_bundled_five_give_the_documented_baselines(cli):
     expected = {
         "bm25-text": [68, 86, 88, 8],

@@ -15,6 +15,7 @@ def measures(monkeypatch):
     return importlib.import_module("judgment")
 
 
+@pytest.mark.slow
 def test_the_bundled_packets(cli):
     (total,) = cli("eval", "--strategy", "heedful", "--json").json["totals"]
     rates = {name: figures["rate"] for name, figures in total["rates"].items()}

@@ -50,6 +50,7 @@ def test_a_query_is_never_search_syntax(store):
         assert store.recall(query).evidence == ()
 
 
+@pytest.mark.slow
 def test_a_long_note_is_whole_and_searchable_to_its_end(store, token):
     text = f"{FILLER * 550}The spare key is under the heron. {token}"
     note = store.remember(text)
