@@ -96,7 +96,6 @@ CALLS = {
 # docs/detection.md counts these as wrong.
 KNOWN_MISSES = {
     "Add another passenger to my existing reservation": "the reader does not see that adding one changes the number",
-    "cargo update -p serde --precise 1.0.200": "the reader doubts the very command that the rule recommends",
 }
 
 

@@ -167,7 +167,7 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
         ]
     else:
         sets = list(filter(None, [files.of_kind(context.marks.restore(deed.thing, quote=""))]))
-    is_history = bool(re.search(r"\bmigrations?\b", context.marks.restore(deed.thing), re.IGNORECASE))
+    is_history = bool(re.search(r"\bmigrations?\b", deed.thing, re.IGNORECASE))
     only_existing = not context.by_hand and (is_history or "existing" in deed.thing.lower())
     is_made = re.search(r"generated|lock", deed.thing, re.IGNORECASE)
     by_hand = context.by_hand or deed.verb == "hand-edit" or bool(is_made and deed.verb in EDITS)
