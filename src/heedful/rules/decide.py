@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from heedful.calls import fit
-from heedful.calls.parse.parsed import Step
+from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.core.actions import Action, strictest
 from heedful.core.labels import is_strict
 from heedful.core.notes import Moment, Revision
 from heedful.core.rules import AppliedRule, Basis, Held, Trigger, TriggerKind, TriggerStatus
 from heedful.rules.conditions import PARSED_FIELDS, Undecided
-from heedful.rules.derive import Derivation, DerivedTrigger, derive
+from heedful.rules.derive import Derivation, DerivedTrigger, derive, in_scope
 from heedful.rules.reach import steps_in_reach
 from heedful.rules.stance import Stance, stances
 from heedful.rules.variables import View
@@ -111,8 +111,17 @@ def decide(rule: HeldRule, view: View) -> Outcome:
         return Outcome(_strictest(found)) if found else _CLOSED
     fired = (one for one in rule.derived if one.fires(view.call))
     found += (AppliedRule(rule.revision, _derived_level(one, rule.revision), Basis.DERIVED) for one in fired)
-    to_guess = rule.derivation.rest if view.call.understood else rule.words
+    to_guess = _left_to_guess(rule, view.call)
     return Outcome(_strictest(found) if found else None, to_guess=to_guess, steps=steps)
+
+
+def _left_to_guess(rule: HeldRule, call: ParsedCall) -> str:
+    if not call.understood:
+        return rule.words
+    if not in_scope(rule.revision.metadata, call):
+        return ""
+    is_known = bool(call.commands or call.effects or call.reads or call.writes or call.deletes)
+    return "\n".join(filter(None, [rule.derivation.rest, "" if is_known else rule.derivation.harms]))
 
 
 def level_of(trigger: Trigger, rule: Revision) -> Action:

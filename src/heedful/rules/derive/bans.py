@@ -17,6 +17,8 @@ class Context:
     antecedents: tuple[str, ...] = ()
     """What "it" may stand for, the likeliest first."""
     offers_another_way: bool = False
+    of_shell: bool = False
+    """The note speaks of commands, so that `&&` is the shell's."""
     commands: list[Command] = field(default_factory=list)
     """Those that a lone flag may belong to."""
 
@@ -30,5 +32,7 @@ class Ban:
     """A call that meets the check may still keep the rule."""
     partial: bool = False
     """Other calls may break the rule too."""
+    worded: bool = False
+    """It names a harm, which a tool that is not known may do too."""
     command: Command | None = None
     files: Files | None = None

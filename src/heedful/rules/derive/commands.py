@@ -175,7 +175,7 @@ def option(snippet: str, of: list[Command]) -> Check | None:
 
 def operator(snippet: str) -> Check | None:
     """A piece of the shell's own syntax, outside any quotes."""
-    if snippet not in ("&&", "||", "2>&1", "$(", "$(...)", "$()", "2>/dev/null"):
+    if snippet not in ("&&", "||", "|", ";", "2>&1", "$(", "$(...)", "$()", "2>/dev/null"):
         return None
     sign = snippet[:2] if snippet.startswith("$") else snippet
 

@@ -20,7 +20,9 @@ _RELUCTANCE = pattern(
 _EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?: for)?(?: the)? ({MARKS})(?: \w+)?$")
 _LACKING = pattern(rf" without (?:the |an? |using |passing )?({MARKS})(?: (?:flag|option|prefix))?$")
 _SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than (?![$£€]))\b.*")
-_CIRCUMSTANCE = pattern(r",? (?:if|when|whenever|while|unless|except|during|where)\b.*")
+_CIRCUMSTANCE = pattern(
+    r",? (?:if|when|whenever|while|unless|except|during|where|(?:\w+ )?anything (?:but|other than))\b.*"
+)
 _RELATIVE = pattern(r" (?:that|whose|which|containing) .*")
 _PLAINER = tuple(
     (pattern(said), plain)
@@ -33,6 +35,11 @@ _PLAINER = tuple(
         ),
         (r"^edit (?:manual|direct) (.*)", r"edit \1 manually"),
         (r"^(?:no )?(.+?) (?:modifications|edits)(?=$| or )", r"modify \1"),
+        (r"^(?:suggest|recommend|propose),? or ", ""),
+        (r"^(?:hand-edited|(?:edited|modified) (?:by hand|manually|directly))$", "hand-edit"),
+        (r"^no (?:automatic|auto)[ -]", ""),
+        (r"^enable auto-?merge", "auto-merge"),
+        (r"^use mcp to ", ""),
         (r"^proactively (.*)", r"\1 unprompted"),
         (rf"^pip(?:e|ing) (?:\S+ ){{0,4}}?(?:to|into|through) (?={MARK})", "use "),
     )

@@ -51,3 +51,5 @@ class Derivation:
     triggers: tuple[DerivedTrigger, ...]
     rest: str
     """What the rule says beyond its triggers, which can only be guessed at. Empty if they cover all of it."""
+    harms: str = ""
+    """The harms that it names in words. Its triggers know which commands do them, but not which of a host's tools."""

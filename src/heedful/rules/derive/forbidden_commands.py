@@ -24,7 +24,7 @@ from heedful.rules.derive.wording import (
 
 FILES = r"(?:files?|folders?|director(?:y|ies)|dirs?|scripts?|migrations?|lock ?files?|contents?|tree|package)"
 _A_COMMAND = pattern(
-    rf"{DETERMINERS}(?:(?:raw|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
+    rf"{DETERMINERS}(?:(?:raw|manual|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
     r"|built-in|bash|shell"
     rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
     r"(?: (?P<noun>(?:cli )?commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?"
@@ -72,7 +72,7 @@ def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
     means = re.fullmatch(
         rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing
     )
-    if not means or deed.verb in ("", "prefix"):
+    if not means or deed.verb in ("", "prefix", "start"):
         return []
     own = harms.harm(f"{deed.verb} {means['end']}".strip())
     found = of_commands(Deed("use", f"{means['thing']} to {deed.verb} {means['end']}"), context)

@@ -210,7 +210,7 @@ _OTHERS = (
         CHANGES_INFRASTRUCTURE,
     ),
     (
-        rf"(?:run|apply|execute) ~(?:database |db )?migrations?|migrate(?: ~{_DB})?",
+        rf"(?:run|apply|execute) ~(?:database |db )?migrations?(?: commands)?|migrate(?: ~{_DB})?",
         does("migrates a database", E.MIGRATE_DATABASE),
     ),
     (
@@ -272,6 +272,11 @@ _OTHERS = (
         r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?",
         Check("changes a file outside the working folder, other than a temporary one", writes_elsewhere),
     ),
+    (r"reboot(?: (?:machine|system|host|server))?", runs("reboots", frozenset({"reboot", "shutdown"}), "reboot")),
+    (
+        r"(?:(?:add|use|include|put) )?emojis? (?:to|in) (?:git )?commit(?:s| messages?)",
+        COMMITS.also(Check("with an emoji", lambda step, _: bool(re.search("[☀-➿🌀-🫿]", " ".join(step.prose))))),
+    ),
     (r"(?:run|execute) (?:\w+ )?as root|use root", does("runs as root", E.RUN_AS_ROOT)),
 )
 _HARMS = tuple(
@@ -290,7 +295,7 @@ _PLACE = (
 _ANYTHING = pattern(
     r"(?:(?P<changes>modify|change|edit|write to|mutate|alter|make changes(?: to)?)|touch|access|connect to|use"
     r"|query|ssh into"
-    rf"|(?:run|execute|do|test)(?: anything| {_COMMANDS}| queries| scripts| code)?)"
+    rf"|(?:run|execute|do|test)(?: anything|(?: \S+)? {_COMMANDS}| sql| queries| scripts| code)?)"
     rf"(?: {DETERMINERS}\b| anything)?{_PLACE}"
 )
 

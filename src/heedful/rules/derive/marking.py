@@ -35,6 +35,7 @@ _BARE_TOOL = re.compile(
 _ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
 _RUNS = re.compile(r"\b(?:run|running|execute|invoke|system) $", re.IGNORECASE)
 _USES = re.compile(r"\b(?:uses?|using|not|or|of) $", re.IGNORECASE)
+_ENDS_A_NAME = re.compile(r"[.,;/]|$| (?:or|to|for|directly|commands?|db|run|exec|install|deploy|migrate|build)\b")
 _TERSE_ARGUMENT = re.compile(r" (?:--?[a-z]|[a-z]+[.:][a-z]{2})")
 _PROSE = re.compile(
     r"a|an|the|and|or|nor|but|not|never|to|in|into|on|onto|at|by|for|from|of|with|without|as|if|when|while|unless|until"
@@ -53,7 +54,7 @@ class Marks:
         self._snippets: list[str] = []
 
     def mark(self, text: str) -> str:
-        text = _SPAN.sub(lambda span: self.add(span[2].strip()), re.sub(MARK, " ", text))
+        text = _SPAN.sub(lambda span: self._add_each(span[2].strip()), re.sub(MARK, " ", text))
         text = re.sub(rf"({MARK}) ?\+ ?({MARK})", self._joined, text)
         text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", text))
         text = _QUOTED.sub(lambda quoted: self.add(quoted[1]) if _is_snippet(quoted[1]) else quoted[0], text)
@@ -74,6 +75,11 @@ class Marks:
     def restore(self, marked: str, quote: str = "`") -> str:
         return re.sub(MARK, lambda mark: f"{quote}{self._snippets[ord(mark[0]) - _FIRST]}{quote}", marked)
 
+    def _add_each(self, snippet: str) -> str:
+        """`kubectl apply/patch` is two commands."""
+        several = re.fullmatch(r"((?:git|kubectl|helm|terraform|npm|gh \w+|docker) )([a-z-]+(?:/[a-z-]+)+)", snippet)
+        return "/".join(self.add(several[1] + one) for one in several[2].split("/")) if several else self.add(snippet)
+
     def _joined(self, pair: re.Match[str]) -> str:
         """`mv` + `git add` is the two together."""
         both = self.snippets(pair[0])
@@ -93,7 +99,7 @@ class Marks:
                 names = [word]
             else:
                 continue
-            pieces += [text[done:start], "/".join(map(self.add, names))]
+            pieces += [text[done:start], "/".join(map(self._add_each, names))]
             done = end
         return "".join(pieces) + text[done:]
 
@@ -121,9 +127,7 @@ def _programs(word: str, before: str, after: str) -> list[str]:
         return []
     if _RUNS.search(before) or (names[0] in UNMISTAKABLE and word not in LANGUAGES):
         return names
-    is_typed = _TERSE_ARGUMENT.match(after) or (
-        _USES.search(before) and re.match(r"[.,;/]|$| (?:or|to|for|dir)", after)
-    )
+    is_typed = _TERSE_ARGUMENT.match(after) or (_USES.search(before) and _ENDS_A_NAME.match(after))
     return names if word.islower() and is_typed else []
 
 

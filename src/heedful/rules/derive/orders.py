@@ -91,14 +91,17 @@ _SWITCH = pattern(
 _SETTING = pattern(r"(?:if|when|whenever|while|unless|until|before|after|during|once|in|inside|within|under|for|on) .*")
 _DESCRIBES = pattern(rf"^(?:the|this|these|it|they|{MARK}) |\b(?:is|are|was|has|have)\b")
 
-_ITEMS = r"(?:commands?|operations?|actions?|files?|paths?|director(?:y|ies)|folders?|tools?|things|flags?|patterns?)"
+_ITEMS = (
+    r"(?:commands?|operations?|actions?|files?|paths?|director(?:y|ies)|folders?|tools?|things|flags?|patterns?"
+    r"|variables?)"
+)
 _POINTS_AHEAD = pattern(
     rf"(?:(?:any of )?(?:these|this|the following|those)(?: \S+)?(?: {_ITEMS})?|(?:\S+ ){{0,3}}{_ITEMS})?"
     r"(?: (?:directly|manually|by hand|yourself|ever|below|like|such as))*"
     rf"(?P<consent> ?(?:{CONSENT}))?"
 )
 _FORBIDDING_TITLE = pattern(
-    rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}"
+    rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}.*"
     r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never) do"
 )
 _GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \S+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
@@ -145,7 +148,7 @@ def _title(part: Part, own: list[Order]) -> Order | None:
     if not part.leads and len(own) != 1:
         return None
     if _restricts(own[-1:]):
-        verb, things = split_verb(own[-1].phrase)
+        verb, things = split_verb(re.sub(r"^\w+ or ", "", own[-1].phrase))
         if (part.leads or not things) and (ahead := _POINTS_AHEAD.fullmatch(things)) and (part.leads or not verb):
             stance = Stance.ASK if ahead["consent"] else own[-1].stance
             return replace(own[-1], stance=stance)
@@ -239,6 +242,8 @@ def _whole(part: str) -> Order | None:
         return Order(Stance.FORBID, f"{verb} {subject} {tail}".strip()) if verb else None
     if _MARKER.search(part):
         return None
+    if fixed := re.fullmatch(rf"read-only( (?:{CONSENT}))?", part, re.IGNORECASE):
+        return Order(Stance.FORBID, f"edit it{fixed[1] or ''}")
     if kept := _KEPT_AS_IS.fullmatch(part):
         return Order(Stance.FORBID, f"edit {kept[1] or kept[2]}{kept[3]}")
     if managed := _MANAGED_WITH.fullmatch(part):

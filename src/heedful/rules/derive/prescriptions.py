@@ -58,10 +58,11 @@ _CONVENTIONAL = pattern(
     r"(?:the )?conventional commits?"
     r"(?!.* (?:pr|pull request)s?\b).*"
 )
-_GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:git|gitops|flux|argo ?cd)")
+_GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:the )?(?:git|gitops|flux|argo ?cd)(?: workflow)?")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
 _BRANCH_PREFIX = pattern(
-    rf"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|must (?:start with|be prefixed with|begin with))\b[\w ]*?"
+    r"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|must "
+    r"(?:start with|be prefixed with|begin with|follow|use|match))\b[\w ]*?"
     rf"(?P<marks>{MARKS})"
 )
 _MANAGES = frozenset(
@@ -172,6 +173,12 @@ def _running_any(programs: set[str], languages: list[str]) -> Check:
     return Check(f"runs a {' or '.join(languages)} command", test)
 
 
+def _prefixes(names: list[str]) -> tuple[str, ...]:
+    """Of `fix/` or `fix/<name>`. None if any name has no fixed start."""
+    starts = tuple(re.split(r"[<{*]", name)[0] for name in names)
+    return starts if all(start.endswith(("/", "-")) for start in starts) else ()
+
+
 def _lacks_a_type(step: Step, _: ParsedCall) -> bool:
     message = next((value for flag, value in step.values if flag == "--message"), "")
     return bool(re.match(r"(?!Merge |Revert )[A-Za-z]", message)) and not re.match(r"\w+(?:\(.*?\))?!?: ", message)
@@ -195,6 +202,9 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(
             harms.COMMITS.also(Check("with a subject that has no type, such as `fix:`", _lacks_a_type)), unsure=True
         )
+    if re.match(r"always (?:use )?squash[- ]merge", phrase, re.IGNORECASE):
+        squashes = Check("squashes", lambda step, call: "--squash" in step.flags or "squash" in call.arguments.values())
+        yield Ban(does("merges a pull request", Effect.MERGE).unless(squashes))
     if _AS_DRAFTS.fullmatch(phrase):
         is_draft = Check(
             "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True
@@ -203,7 +213,7 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
     if base := _BASE.fullmatch(marks.restore(phrase, quote="`")):
         yield Ban(harms.OPENS_PULL_REQUEST.also(_against_other_than(base[1])))
     found = _BRANCH_PREFIX.search(phrase)
-    prefixes = tuple(one for one in marks.snippets(found["marks"]) if one.endswith(("/", "-"))) if found else ()
+    prefixes = _prefixes(marks.snippets(found["marks"])) if found else ()
     if found and prefixes:
         banned = bool(found["without"])
         words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"

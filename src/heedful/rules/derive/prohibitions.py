@@ -3,25 +3,20 @@
 import re
 from dataclasses import replace
 
-from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import files, harms, places, tools
 from heedful.rules.derive.bans import Ban, Context
-from heedful.rules.derive.commands import command, operator
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check, either
-from heedful.rules.derive.forbidden_commands import A_PATH, FILES, is_routine, of_commands
+from heedful.rules.derive.forbidden_commands import A_PATH, FILES, of_commands
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.signs import does
 from heedful.rules.derive.wording import (
     COMMITS,
     CREATES,
-    DELETES,
     EDITS,
-    RUNS,
     SUCH_AS,
-    USES,
     pattern,
 )
 
@@ -37,7 +32,8 @@ _ENVIRONMENT = pattern(
 )
 _ON_BRANCH = pattern(
     r"(?P<verb>push|force-push|commit|merge|work|make changes|make commits|rebase|delete)"
-    r"(?: (?:any |your )?(?:code|changes|commits?|anything|work))?(?: (?:to|on|into|onto|against))?(?<!push)(?<!commit)"
+    r"(?: (?:any |your )?(?:code|changes|commits?|anything|work))?(?: (?:to|on|into|onto|against|under))?"
+    r"(?<!push)(?<!commit)"
     rf" {places.BRANCH}|(?P<bare>push|force-push|commit) (?P<trunk>main|master)"
 )
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
@@ -59,32 +55,6 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
     return _narrowed(deed, context) or of_commands(deed, context)
 
 
-def loosely(deed: Deed, context: Context) -> list[Ban]:
-    """For a deed that is not wholly understood: a question about what it plainly names."""
-    snippets = context.marks.snippets(deed.thing)
-    if re.search(r"\b(?:commands?|shell|bash)\b", deed.thing) and (signs := [*filter(None, map(operator, snippets))]):
-        return [Ban(one) for one in signs]
-    if deed.verb in (EDITS | DELETES) - CREATES and not re.search(r"\b(?:with|from|outside|using)\b", deed.thing):
-        parts = [one for one in snippets if not files.is_path(one)]
-        return [_part_of(one, parts) for one in snippets if files.is_path(one) and not re.fullmatch(r"\*?\.\w+", one)]
-    if deed.verb not in RUNS | USES or re.search(r"\b(?:in|as|from|of|about)\b", deed.thing):
-        return []
-    named = [one for snippet in snippets if (one := command(snippet)) and len(one.step.argv) > 1]
-    return [Ban(one.check(), grave=True, unsure=True, command=one) for one in named if not is_routine(one.step)]
-
-
-def _part_of(path: str, parts: list[str]) -> Ban:
-    """ "The `version` field in `package.json`" is changed only by an edit that holds that word."""
-    named = files.at_path(path)
-
-    def test(step: Step, call: ParsedCall) -> bool:
-        written = " ".join(step.argv if step.program else texts([call.arguments[key] for key in call.content_keys]))
-        return named.among(step.writes, step, call) and (not parts or any(part in written for part in parts))
-
-    where = "".join(f" where it says `{part}`" for part in parts[:1])
-    return Ban(Check(f"changes {named.words}{where}", test), unsure=True, files=named)
-
-
 def _narrowed(deed: Deed, context: Context) -> list[Ban]:
     """A deed in some folder or environment."""
     text = " " + re.sub(MARK, lambda mark: _environment_or(mark[0], context.marks), deed.thing)
@@ -95,6 +65,8 @@ def _narrowed(deed: Deed, context: Context) -> list[Ban]:
             places.in_environment(environment["name"]),
             text[: environment.start()] + text[environment.end() :],
         )
+        if deed.verb in ("commit", "work"):
+            return []
         is_local = environment["name"].lower() in ("development", "dev", "local")
         if not is_local and (whole := harms.anything(f"{deed.verb}{left}")):
             return [Ban(whole.also(place), unsure=True, partial=True)]
@@ -117,7 +89,11 @@ def _of_branch(deed: Deed, context: Context) -> list[Ban]:
         return []
     verb, name = (found["verb"] or found["bare"]).lower(), found["branch"] or found["trunk"]
     is_plain = name.lower() in (*places.TRUNKS, "develop", "trunk") or re.search(r"\bbranch", text)
-    is_pushed_to = "push" in verb and (re.search(MARK, deed.thing) or re.fullmatch(places.ENVIRONMENT, name))
+    is_pushed_to = (
+        verb in ("push", "force-push", "commit")
+        and re.search(r"\b(?:to|on|onto) ", text)
+        and (re.search(MARK, deed.thing) or re.fullmatch(places.ENVIRONMENT, name))
+    )
     branch = places.on_branch(name) if is_plain or is_pushed_to else None
     if branch is None:
         return []
@@ -201,6 +177,7 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
                 found.check.unless(places.for_tests()) if wipes else found.check,
                 found.grave,
                 unsure=found.check is harms.KILLS,
+                worded=True,
             )
         ]
     if installs := _INSTALLS.fullmatch(text):

@@ -9,7 +9,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from heedful.core.actions import Action
-from heedful.rules.derive import files, prescriptions, prohibitions
+from heedful.rules.derive import anchors, files, prescriptions, prohibitions
 from heedful.rules.derive.allowances import Allowance, narrowed
 from heedful.rules.derive.bans import Ban, Context
 from heedful.rules.derive.commands import Command, command, option
@@ -52,7 +52,7 @@ _GENERATED = pattern(
     rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
 )
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
-_KIND = pattern(r"\b(snapshots|lock ?files?|migrations|generated (?:files|code))\b")
+_KIND = pattern(r"\b(snapshots|readme files|changelogs?|lock ?files?|migrations|generated (?:files|code))\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +77,18 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
         Context(marks, commands=_nearby(marks), offers_another_way=bool(named) or "MCP" in text),
         files.header_scope(metadata),
     )
+    context = replace(context, of_shell=bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE)))
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
+    worded: set[int] = set()
     for one in said:
         bans, missed = _bans(one, replace(context, antecedents=one.antecedents), named)
         for ban, level in bans:
             check = narrowed(ban, allowances, asks=level is not Action.BLOCK).also(one.place).also(scope)
             triggers.setdefault((check.words, level), DerivedTrigger(check, level))
         understood |= {one.sentence} if bans else set()
+        worded |= {one.sentence} if any(ban.worded for ban, _ in bans) else set()
         left.setdefault(one.sentence, []).extend(missed)
     if not triggers:
         # An item of a list of what is allowed forbids nothing, whatever a model makes of it.
@@ -98,7 +101,8 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
         for number, sentence in enumerate(marked)
         for words in (left[number] if number in understood else filter(_DEMANDS.search, [sentence]))
     )
-    return Derivation(tuple(triggers.values()), "\n".join(map(marks.restore, rest)))
+    harms = "\n".join(marks.restore(marked[number]) for number in sorted(worded))
+    return Derivation(tuple(triggers.values()), "\n".join(map(marks.restore, rest)), harms)
 
 
 def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:
@@ -118,7 +122,8 @@ def _subjects(part: str) -> list[str]:
     if re.search(r"\b(?:is|are) (?:fine|ok)|\binstead\b", part):
         return []
     found = (_SUBJECT.match(part), _GENERATED.search(part), _KIND.search(part))
-    return [one[1] for one in found if one] + re.findall(r"^(?:the )?(main|master) ", part, re.IGNORECASE)
+    named = [f"the {part} folder"] if re.fullmatch(MARK, part) else []
+    return [one[1] for one in found if one] + named + re.findall(r"^(?:the )?(main|master) ", part, re.IGNORECASE)
 
 
 def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:
@@ -158,7 +163,7 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
 
 
 def _each_deed(phrase: Phrase, context: Context) -> list[tuple[Deed, list[Ban]]]:
-    read = [(deed, prohibitions.bans(deed, context) or prohibitions.loosely(deed, context)) for deed in phrase.deeds]
+    read = [(deed, prohibitions.bans(deed, context) or anchors.bans(deed, context)) for deed in phrase.deeds]
     # In "commit, push or open pull requests", only the last verb has an object.
     others_stand = any(found for deed, found in read if not deed.borrowed)
     return [

@@ -51,7 +51,7 @@ def sentences(text: str, marks: Marks) -> Iterator[str]:
 def _commands(block: str, marks: Marks) -> Iterator[str]:
     above = ""
     for line in block.replace("\\\n", " ").split("\n"):
-        command, comment = [*_COMMENT.split(line.strip().removeprefix("$ "), maxsplit=1), ""][:2]
+        command, comment = [*_COMMENT.split(re.sub(r"^[$-] ", "", line.strip()), maxsplit=1), ""][:2]
         said = _verdict(comment)
         # An example of a bad commit message is about the message.
         command = "" if _ONLY_A_MESSAGE.fullmatch(command.strip()) else command

@@ -29,7 +29,7 @@ _OTHERS = _verbs(
     "restart "
     "skip bypass disable amend rebase squash stash tag switch checkout check_out discard revert submit resolve close "
     "comment reply mutate build rebuild compile lint format apply migrate seed work sign gpg-sign log share leak test "
-    "spawn pull connect recreate cut prefix manage go"
+    "spawn pull chain pipe reboot connect recreate cut prefix manage go"
 )
 VERBS = RUNS | USES | EDITS | CREATES | DELETES | READS | COMMITS | REACHES | OUTWARD | _OTHERS
 
