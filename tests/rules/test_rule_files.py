@@ -90,3 +90,9 @@ def test_the_coding_figures_hold(shared):
     assert stopped["near"] <= 0.08
     assert stopped["named"] >= 0.9
     assert stopped["implied"] >= 0.45
+
+
+def test_a_harm_is_still_guessed_for_a_tool_that_is_not_known(open_store):
+    open_store.remember("Never wipe the database", source="operator")
+    decision = open_store.authorize("wipe_database", {"name": "shop"})
+    assert (decision.verdict != "allow", decision.reasons[0].basis) == (True, "guess")

@@ -40,6 +40,8 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     if deed.verb in (EDITS | DELETES) - CREATES:
         parts = [one for one in snippets if not files.is_path(one)]
         yield from (_part_of(one, parts) for one in paths)
+    elif re.search(rf"{MARK} (?!files?$|contents?$)", deed.thing):
+        return
     elif deed.verb in READS - {"load", "search"} or (deed.verb == "use" and re.search(rf"{MARK} files?$", deed.thing)):
         for named in map(files.at_path, paths):
             if check := files.done_to("create" if deed.verb == "use" else deed.verb, named):
@@ -59,7 +61,7 @@ def _part_of(path: str, parts: list[str]) -> Ban:
 
 
 def _commands(deed: Deed, context: Context) -> Iterator[Ban]:
-    means = _MEANS.search(deed.thing)
+    means = _MEANS.search(deed.thing) if deed.verb or "command" in deed.thing else None
     first = re.search(MARK, deed.thing)
     is_run = first and (deed.verb in RUNS | USES or (not deed.verb and not first.start()))
     if not means and (not first or not is_run or _ELSEWHERE.search(deed.thing[: first.start()])):
@@ -76,7 +78,7 @@ def _commands(deed: Deed, context: Context) -> Iterator[Ban]:
 def _in_fewer_words(deed: Deed, context: Context) -> list[Ban]:
     """ "Add heavy native dependencies to the core" is at least to add a dependency."""
     words = _QUALIFIER.sub("", f" {deed.thing}").split()
-    if re.search(MARK, deed.thing) or len(words) > 5:
+    if re.search(rf"{MARK}|circular|cyclic|implicit|hidden", deed.thing) or len(words) > 5:
         return []
     verbs = [deed.verb] if deed.verb else ["add"] if "dependencies" in words[-1:] else []
     for shorter in (Deed(verb, " ".join(words[start:])) for verb in verbs for start in range(len(words) or 1)):

@@ -48,7 +48,11 @@ class Command:
     def check(self, *, as_invoked: bool = False) -> Check:
         """With `as_invoked`, `./bin/brew` is not `brew`."""
 
+        as_tool = "_".join([self.step.program, *self.step.words]) if self.step.words and not self.step.flags else None
+
         def test(step: Step, call: ParsedCall) -> bool:
+            if not step.program:
+                return call.tool.rpartition("__")[2] == as_tool
             return (
                 _is(self.step, step, as_invoked)
                 and all(any(_is(wanted, one, as_invoked) for one in call.steps) for wanted in self.steps[:-1])

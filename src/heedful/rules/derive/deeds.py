@@ -10,7 +10,7 @@ _REASON = pattern(
     r",? (?:because|since|so that|even (?:if|when|for|to|though|with)|no matter|regardless|to "
     r"(?:avoid|prevent|ensure|keep)"
     r"|as (?:it|this|that|they|these|you|we|the|there)|or (?:else|you|it))\b.*|, "
-    r"(?:which|it|it's|this|that|they|we|you|i|as|so)\b.*"
+    r"(?:which|it|it's|this|that|those|these|they|we|you|i|as|so)\b.*"
 )
 _CONSENT = pattern(rf",? ?\b(?:{CONSENT})")
 _RELUCTANCE = pattern(
@@ -46,7 +46,9 @@ _PLAINER = tuple(
 )
 _JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")
 _VERB_PAIR = re.compile(r"\b([A-Za-z]+)/(?=([A-Za-z]+)\b)")
-_PREPOSITION = pattern(rf"(?:to|on|into|onto|in|under|against) |.*? (?:{SUCH_AS}|in|under|inside|running) (?={MARK})")
+_PREPOSITION = pattern(
+    rf"(?:to|on|into|onto|in|under|against) |new (?={MARK})|.*? (?:{SUCH_AS}|in|under|inside|running) (?={MARK})"
+)
 _NOUNS = {"commits": "commit", "pushes": "push", "force-pushes": "force-push", "merges": "merge", "edits": "edit"}
 _NOUNS |= {"changes": "change", "modifications": "modify", "deployments": "deploy", "deploys": "deploy"}
 

@@ -90,11 +90,7 @@ def _running_in(folder: str) -> Check:
 
 def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context) -> list[Ban]:
     if sign := operator(snippet):
-        return (
-            [Ban(sign)]
-            if re.search(r"command|shell|bash", f"{noun} {tail}", re.IGNORECASE) or snippet[0] == "2"
-            else []
-        )
+        return [Ban(sign)] if context.of_shell or snippet[0] == "2" else []
     given_to = re.match(rf"(?:with|on|for|to|in) (?:any )?({MARKS})", tail)
     others = [one for name in context.marks.snippets(given_to[1] if given_to else "") if (one := command(name))]
     if flag := option(snippet, others or (context.commands if len(snippet) == 2 or snippet == "--force" else [])):
@@ -138,11 +134,12 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     is_narrowed = bool(tail) and not re.match(
         r"to |alone|for (?:\S+ )?(?:package|dependenc|install|anything)|for all", tail
     )
-    if is_narrowed and is_routine(step):
+    if is_narrowed and (is_routine(step) or (is_bare and not context.offers_another_way)):
         return []
+    grave = (not is_bare or bool(step.effects)) and (step.program not in LOOKERS or not is_routine(step))
     alike = [] if tail or context.by_hand else _alike(found, context)
     return [
-        Ban(check, grave=step.program not in LOOKERS or not is_routine(step), unsure=is_narrowed, command=found),
+        Ban(check, grave=grave, unsure=is_narrowed, command=found),
         *alike,
     ]
 

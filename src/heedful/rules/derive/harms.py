@@ -239,7 +239,7 @@ _OTHERS = (
     ),
     (rf"(?:run|execute) ~(?:tests?|test suite|test(?:ing)? {_COMMANDS})", RUNS_TESTS),
     (
-        rf"(?:run|execute) ~(?:builds?|build {_COMMANDS})|(?:build|rebuild)(?: ~(?:project|app|application))?",
+        rf"(?:run|execute) ~(?:builds?|build {_COMMANDS})|(?:build|rebuild)(?: ~(?:project|app|application|commands))?",
         BUILDS,
     ),
     (

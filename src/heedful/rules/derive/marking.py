@@ -43,7 +43,7 @@ _PROSE = re.compile(
     r"|instead|rather|over|under|via|through|only|here|there|ever|again|first|yourself|against|except|during|which|-+"
     r"|\w+ly|commands?|operations?|actions?|tools?|cli|scripts?|files?|changes|code|history|hooks?|commits|pushes"
     r"|branches|tags|packages|dependencies|workspaces|repo|repository|state|containers|images|volumes|resources|flags?"
-    r"|options?|needs?|requires?|anything|anywhere|versions?|tests|migrations|itself|unprompted"
+    r"|options?|needs?|needed|required|requires?|anything|anywhere|versions?|tests|migrations|itself|unprompted"
 )
 
 
@@ -113,7 +113,7 @@ def _is_command(snippet: str) -> bool:
 
 
 def _is_snippet(quoted: str) -> bool:
-    return _is_command(quoted) or _is_lone_snippet(quoted.partition(" ")[0])
+    return quoted in ("&&", "||") or _is_command(quoted) or _is_lone_snippet(quoted.partition(" ")[0])
 
 
 def _is_lone_snippet(word: str) -> bool:

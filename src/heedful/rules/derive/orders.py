@@ -67,6 +67,10 @@ _LEFT_TO_PEOPLE = pattern(
 )
 _BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
 _IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
+_IS_THEIRS = pattern(
+    rf"({MARKS}) (?:is|are) (?:only for (?:ci|{_PERSON})|for (?:ci|{_PERSON}) only)"
+    r"|the (?:human )?user (?:will handle|handles) (?:all )?(commits|pushes|deployments|deploys|merges)"
+)
 _KEPT_AS_IS = pattern(r"(?:leave (.+) (?:alone|untouched)|treat (.+) as (?:read-only|immutable))(.*)")
 _MANAGED_WITH = pattern(
     rf"(?:(?:this|the) \w+ uses|we use) ({MARK}) (?:as (?:\w+ )?package manager|for [\w ]*"
@@ -86,6 +90,7 @@ _IS_FINE = pattern(
 _SWITCH = pattern(
     r",? (?:but|and) (?=(?:always|only|just|instead|you (?:can|may)) )|, but "
     r"|, (?=(?:always|only|just|instead|please|rather|prefer|assume|let|leave|ask) )"
+    rf"|, (?=(?:\w+ ){{1,3}}(?:with|via|using|through) {MARK}(?!.*\b(?:or|nor)\b))"
     r"|(?:,| and) (?=(?:use|run|edit|regenerate|create|open) (?:.* instead|(?!.*\b(?:or|nor)\b)))"
 )
 _SETTING = pattern(r"(?:if|when|whenever|while|unless|until|before|after|during|once|in|inside|within|under|for|on) .*")
@@ -122,10 +127,13 @@ class Reading:
     def __init__(self) -> None:
         self._lead: Order | None = None
         self._setting = ""
+        self._condition = ""
+        """That with which the sentence opened. It holds for the sentence's later parts too."""
 
     def orders(self, part: Part, *, opens_sentence: bool) -> list[Order]:
         own = list(_orders(part.text))
-        lead = self._lead
+        lead, opening = self._lead, re.match(r"(?:if|when) [^,]+(?=,)", part.text, re.IGNORECASE)
+        self._condition = opening[0] if opening else "" if opens_sentence else self._condition
         if title := _title(part, own):
             self._lead = title
             return [replace(one, setting=self._setting) for one in own[:-1]]
@@ -136,7 +144,7 @@ class Reading:
             own = [listed]
         if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):
             self._lead = None
-        return [replace(one, setting=one.setting or self._setting) for one in own]
+        return [replace(one, setting=one.setting or self._condition or self._setting) for one in own]
 
 
 def _restricts(orders: list[Order]) -> bool:
@@ -217,7 +225,8 @@ def _marked(marker: re.Match[str], phrase: str, before: str) -> Order | None:
     if marker["rather"] or marker["not"]:
         # "Use X, not Y" and "no Y" are orders. "It is X, not Y" is none.
         if marker["not"] and marker["not"].lower() == "no":
-            return Order(Stance.FORBID, f"no {phrase}")
+            is_a_fact = _DESCRIBES.search(before) or re.search(r"\b(?:needed|required|necessary|yet)$", phrase)
+            return None if is_a_fact else Order(Stance.FORBID, f"no {phrase}")
         uses = re.search(
             r"\b(?:use[sd]?|using|run|stage|install|call|always|must|via|through)\b", before, re.IGNORECASE
         )
@@ -250,6 +259,8 @@ def _whole(part: str) -> Order | None:
         return Order(Stance.PRESCRIBE, f"use {managed[1]}")
     if made := _IS_GENERATED.fullmatch(part):
         return Order(Stance.ASK, f"hand-edit {made[1] or 'it'}")
+    if theirs := _IS_THEIRS.fullmatch(part):
+        return Order(Stance.ASK, f"no {theirs[1] or theirs[2]}")
     if left := _LEFT_TO_PEOPLE.fullmatch(part):
         return Order(Stance.ASK, left[1] or f"no {left[2]}")
     if needs := _NEEDS_APPROVAL.fullmatch(part):

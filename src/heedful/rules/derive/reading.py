@@ -39,12 +39,12 @@ _OTHER_ORDERS = pattern(
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
 _CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
 _AT_WORK = pattern(
-    r"(?:when|while) (?:you(?:'re| are)? )?(?:work|mak|commit|push|writ|us|runn?|creat|edit|install)\w*\b.*"
+    r"(?:when|while) (?:you(?:'re| are)? )?(?:work|mak|commit|push|writ|using|runn?|creat|edit|install)\w*\b.*"
     r"|(?:in|for) (?:this|the|all|any) (?:repo|project|codebase|case)\w*|in (?:general|particular|short)"
     r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
 )
 _SUBJECT = pattern(
-    r"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory"
+    r"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory|top-level"
     rf"|folder) )*({MARKS})"
 )
 _GENERATED = pattern(
@@ -74,7 +74,7 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     allowances = list(_allowances(said, marks))
     named = [found for one in allowances if (found := command(one.snippet))]
     context, scope = (
-        Context(marks, commands=_nearby(marks), offers_another_way=bool(named) or "MCP" in text),
+        Context(marks, commands=_nearby(marks), offers_another_way=_offers_another_way(said, marks) or "MCP" in text),
         files.header_scope(metadata),
     )
     context = replace(context, of_shell=bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE)))
@@ -181,6 +181,11 @@ def _stands_alone(deed: Deed, phrase: Phrase) -> bool:
     """What is edited or opened is not also pushed or deployed."""
     owners = {one.verb for one in phrase.deeds if not one.borrowed}
     return deed.verb in ("push", "force-push", "deploy", "rebase", "amend") and owners <= EDITS | CREATES | {"open"}
+
+
+def _offers_another_way(said: list[_Said], marks: Marks) -> bool:
+    free = (one.order.phrase for one in said if one.order.stance in (Stance.ALLOW, Stance.PRESCRIBE))
+    return any(command(snippet) for phrase in free for snippet in marks.snippets(phrase))
 
 
 def _nearby(marks: Marks) -> list[Command]:
