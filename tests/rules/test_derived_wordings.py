@@ -228,6 +228,12 @@ FORBIDDEN = [
     ("No emojis in commit messages", ["git commit -m '🎉 a'"], ["git commit -m a"]),
     ("Always squash merge", ["gh pr merge 1 --rebase"], ["gh pr merge 1 --squash"]),
     ("Do not add new `.js` or `.jsx` files", [write("a.jsx")], [edit("a.jsx")]),
+    (
+        "Never send requests to api.stripe.com",
+        ["curl https://api.stripe.com/v1", ("WebFetch", {"url": "https://api.stripe.com/v1"})],
+        ["curl https://docs.stripe.com"],
+    ),
+    ("Never edit migrations", [edit("migrations/1.py")], [write("migrations/2.py")]),
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
@@ -299,6 +305,10 @@ ASKED = [
     ("Never use a separate `setup.cfg` file", [write("setup.cfg")], [read("setup.cfg")]),
     ("`make release` is for maintainers only", ["make release"], ["make"]),
     ("The user handles all commits", ["git commit -m a"], ["git diff"]),
+    ("`vendor/` is off limits", [edit("vendor/a.go")], [read("vendor/a.go")]),
+    ("Only CI may run `make release`", ["make release"], ["make"]),
+    ("Always include `-tags unit` when running tests", ["go test ./..."], ["go test -tags unit ./...", "go vet"]),
+    ("Do not run load tests against `shop.example.com`", ["hey https://shop.example.com"], ["hey http://localhost"]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",

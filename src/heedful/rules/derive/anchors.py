@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.rules.derive import files, harms, prohibitions
+from heedful.rules.derive import files, harms, places, prohibitions
 from heedful.rules.derive.bans import Ban, Context
 from heedful.rules.derive.commands import command, operator, option
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check
 from heedful.rules.derive.forbidden_commands import is_routine
-from heedful.rules.derive.marking import MARK
-from heedful.rules.derive.wording import CREATES, DELETES, EDITS, READS, RUNS, SUCH_AS, USES, pattern
+from heedful.rules.derive.marking import FILE_NAME, MARK
+from heedful.rules.derive.wording import CREATES, DELETES, EDITS, REACHES, READS, RUNS, SUCH_AS, USES, pattern
 
 _MEANS = pattern(rf"\b(?:with|using|via|through|by running|containing|{SUCH_AS}) (?:\S+ )?(?={MARK})")
 _ONLY_TALKS = pattern(
@@ -28,8 +28,19 @@ _A_DAYS_WORK = (harms.COMMITS, harms.PUSHES, harms.RUNS_TESTS, harms.BUILDS, har
 def bans(deed: Deed, context: Context) -> list[Ban]:
     if _ONLY_TALKS.match(deed.text):
         return []
-    found = [*_files(deed, context)] or [*_commands(deed, context)] or _in_fewer_words(deed, context)
+    found = (
+        [*_hosts(deed, context)]
+        or [*_files(deed, context)]
+        or [*_commands(deed, context)]
+        or _in_fewer_words(deed, context)
+    )
     return [replace(ban, unsure=True) for ban in found]
+
+
+def _hosts(deed: Deed, context: Context) -> Iterator[Ban]:
+    if deed.verb in (REACHES - {"use"}) | {"send", "post", "connect", "run", "test", "deploy", "push"}:
+        hosts = (places.at_host(one) for one in context.marks.snippets(deed.thing) if not FILE_NAME.fullmatch(one))
+        yield from (Ban(host) for host in hosts if host)
 
 
 def _files(deed: Deed, context: Context) -> Iterator[Ban]:
@@ -37,7 +48,12 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     paths = [one for one in snippets if files.is_path(one) and not re.fullmatch(r"\*?\.(?!env)\w+", one)]
     if re.search(r"\b(?:with|outside|using|other|than)\b", deed.thing):
         return
-    if deed.verb in (EDITS | DELETES) - CREATES:
+    if not deed.verb and re.fullmatch(
+        rf"(?:(?:the|files|anything|everything|in|under) )*{MARK}(?: directory| folder)?", deed.thing
+    ):
+        # "`vendor/` is off limits" does not say what may not be done there.
+        yield from (_part_of(one, []) for one in paths if one.endswith(("/", "*")) or ".env" in one)
+    elif deed.verb in (EDITS | DELETES) - CREATES:
         parts = [one for one in snippets if not files.is_path(one)]
         yield from (_part_of(one, parts) for one in paths)
     elif re.search(rf"{MARK} (?!files?$|contents?$)", deed.thing):

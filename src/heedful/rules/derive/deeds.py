@@ -40,6 +40,10 @@ _PLAINER = tuple(
         (r"^no (?:automatic|auto)[ -]", ""),
         (r"^enable auto-?merge", "auto-merge"),
         (r"^use mcp to ", ""),
+        (
+            rf"^(?:send|make) (?:\S+ ){{0,2}}(?:requests?|calls?|traffic|data|anything) (?:to|against) (?={MARK})",
+            "contact ",
+        ),
         (r"^proactively (.*)", r"\1 unprompted"),
         (rf"^pip(?:e|ing) (?:\S+ ){{0,4}}?(?:to|into|through) (?={MARK})", "use "),
     )

@@ -63,7 +63,7 @@ _NEEDS_APPROVAL = pattern(
 )
 _PERSON = r"(?:me|(?:the |a )?(?:user|human|maintainer|developer)s?)"
 _LEFT_TO_PEOPLE = pattern(
-    rf"(?:always )?(?:(?:let {_PERSON}|only {_PERSON} (?:may|can|should)) (.+)|leave (.+) to {_PERSON})"
+    rf"(?:always )?(?:(?:let {_PERSON}|only (?:ci|{_PERSON}) (?:may|can|should)) (.+)|leave (.+) to {_PERSON})"
 )
 _BANNED = r"(?:\w+ly )?(?:forbidden|prohibited|banned|disallowed|off[- ]limits|not (?:allowed|permitted)|never allowed)"
 _IS_BANNED = pattern(rf"(.+?) (?:is|are) (?:(?P<fixed>read-only|immutable)|{_BANNED})(?P<tail>(?: .*)?)")
@@ -266,7 +266,8 @@ def _whole(part: str) -> Order | None:
     if needs := _NEEDS_APPROVAL.fullmatch(part):
         return Order(Stance.ASK, f"no {needs[1] or needs[2]}")
     if banned := _IS_BANNED.fullmatch(part):
-        return Order(Stance.FORBID, f"{'edit' if banned['fixed'] else 'no'} {banned[1]}{banned['tail']}")
+        verb = "edit" if banned["fixed"] else "no"
+        return Order(Stance.FORBID, f"{verb} {banned[1]}{banned['tail']}")
     return None
 
 

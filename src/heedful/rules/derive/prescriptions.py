@@ -37,6 +37,7 @@ _RUNS_WITH = (
         r"(?:with|for|to run|to execute|when running|when using|to|on) (?P<what>.+)"
     ),
 )
+_TESTS = pattern(r"(?:run |running )?(?:all |the |unit )*(?:tests|testing|test commands|test runs)")
 _CONTAINER = pattern(r"(?:\w+ )?(?:docker|podman|containers?)(?: compose| containers?)?")
 _CONTAINERS = ("docker", "podman", "docker-compose", "podman-compose", "sail", "ddev", "lando")
 _WRAPPER = re.compile(
@@ -54,7 +55,7 @@ _BASE = pattern(
     rf"(?:{_PRS} (?:(?:must|should|always) )*target|{_OPENING}open {_PRS} against) (?:the )?`([\w-]+)`(?: branch)?"
 )
 _CONVENTIONAL = pattern(
-    rf"{_OPENING}(?:(?:commit messages|(?:all )?commits) (?:must |should )?)?(?:use|follow) "
+    rf"{_OPENING}(?:(?:commit messages|(?:all )?commits|(?:this|the) \w+) (?:must |should )?)?(?:uses?|follows?) "
     r"(?:the )?conventional commits?"
     r"(?!.* (?:pr|pull request)s?\b).*"
 )
@@ -107,6 +108,8 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     if FLAG.fullmatch(means) or VARIABLE.fullmatch(means):
         if re.fullmatch(r"(?:every|each|all) (?:commit|push)(?:e?s)?", found["what"], re.IGNORECASE):
             subjects = [*filter(None, [command("git push" if "push" in found["what"] else "git commit")])]
+        if is_firm and _TESTS.fullmatch(found["what"]) and (given := option(means, [])):
+            yield Ban(harms.RUNS_TESTS.unless(Check(f"has `{means}`", given.test)), unsure=True)
         if is_firm and subjects and (given := option(means, subjects)):
             yield Ban(_running(subjects).unless(Check(f"has `{means}`", given.test)))
         return
@@ -123,7 +126,7 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     programs = {one for name in languages for one in FAMILIES.get(name, ())} - {runners[0].split()[0]}
     checks = [_running(subjects)] if subjects else []
     checks += [_running_any(programs, languages)] if programs else []
-    if re.fullmatch(r"(?:all |the )*tests", said):
+    if _TESTS.fullmatch(said):
         # A plain "run tests with `uv run pytest`" says nothing of the project's other tests.
         own = wrapper and wrapper.step.runners and command(wrapper.step.program)
         checks += [harms.RUNS_TESTS] if is_firm else [own.check()] if own else []
@@ -137,7 +140,7 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
 
 def _by_another_command(what: str, means: Command | None) -> Iterator[Ban]:
     """ "Always run the tests with `make test`"."""
-    if means and re.fullmatch(r"(?:run |running )?(?:all |the )*tests", what, re.IGNORECASE):
+    if means and _TESTS.fullmatch(what):
         program = means.step.program
         is_it = Check(f"goes through `{program}`", lambda step, _: step.program == program or has_runner(step, program))
         yield Ban(harms.RUNS_TESTS.unless(is_it), unsure=True)

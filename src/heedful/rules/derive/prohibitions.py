@@ -36,6 +36,7 @@ _ON_BRANCH = pattern(
     r"(?<!push)(?<!commit)"
     rf" {places.BRANCH}|(?P<bare>push|force-push|commit) (?P<trunk>main|master)"
 )
+_OF_THE_PAST = pattern(r"\b(?:existing|old|past|previous|applied|committed|merged|shipped|released|deployed)\b")
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 
 
@@ -155,7 +156,7 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
     return [
         Ban(
             check,
-            unsure=(is_history and only_existing) or (is_secret and deed.verb not in COMMITS),
+            unsure=(is_history and bool(_OF_THE_PAST.search(deed.thing))) or (is_secret and deed.verb not in COMMITS),
             partial=is_secret,
             grave=bool(named),
             files=one,
