@@ -72,6 +72,6 @@ def test_the_readmes_example_runs_beside_a_package_that_holds_others_back(reques
 def test_the_first_run_downloads_the_model(monkeypatch, tmp_path):
     monkeypatch.delenv("HEEDFUL_MODEL_DIR", raising=False)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-    printed = run(sys.executable, "-m", "heedful", "remember", "Lab router: VPN password is LabMesh-2026", cwd=tmp_path)
+    printed = run(sys.executable, "-m", "heedful", "add", "Lab router: VPN password is LabMesh-2026", cwd=tmp_path)
     assert "[credential:" in printed
     assert list(tmp_path.glob("hub/*/snapshots/*/model.safetensors"))

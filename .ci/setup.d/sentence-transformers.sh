@@ -15,7 +15,8 @@ install_sentence_transformers() {
     if [ ! -d "$home-oldest" ]; then
         cp -al "$home" "$home-oldest" || return
     fi
-    "${install[@]}" --python "$home-oldest" --resolution lowest-direct --upgrade-package sentence-transformers || return
+    # Named, since a lowest resolution would rather keep the transformers that is installed.
+    "${install[@]}" --python "$home-oldest" "$(grep -o 'sentence-transformers>=[0-9.]*' pyproject.toml | tr '>' '=')" || return
     export HEEDFUL_TEST_TORCH_PYTHON="$home/bin/python" HEEDFUL_TEST_OLDEST_TORCH_PYTHON="$home-oldest/bin/python"
 }
 
