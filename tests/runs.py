@@ -68,8 +68,10 @@ class Passed:
 
 class NoSkips:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self):
-        return self._fail_if_skipped((yield))
+    def pytest_runtest_makereport(self, item):
+        report = yield
+        # No script can install ../shared. `.ci/run` ends by saying that it is missing.
+        return report if "shared" in item.fixturenames else self._fail_if_skipped(report)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(self):
