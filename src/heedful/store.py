@@ -15,15 +15,18 @@ from typing import Any, ParamSpec, Self, TypeVar, overload
 from heedful import backends, models
 from heedful.backends import maintenance
 from heedful.backends.tables import meta
-from heedful.calls import approvals, authorize, grants, tokens, trail
+from heedful.calls import approvals, authorize, grants, queue, tokens, trail
+from heedful.calls.announce import Announcer, OnRequest, Outbox
 from heedful.calls.authorize import Asking, Mode
 from heedful.calls.gate import ToolGate, check_call
 from heedful.calls.grants import check_grant
 from heedful.calls.guard import Ask, Guard
 from heedful.calls.host import Cwd, Facts, Host
 from heedful.calls.parse.declarations import declaration_of, parse_declaration
+from heedful.calls.trail import Stopped
+from heedful.calls.webhook import parse_webhook
 from heedful.core.actions import Action
-from heedful.core.calls import Decision, Grant, Request
+from heedful.core.calls import Answer, Decision, Grant, Request, Waiting
 from heedful.core.checks import (
     MAX_K,
     MAX_NOTE,
@@ -66,8 +69,10 @@ from heedful.notes.bookmarks import Bookmark
 from heedful.notes.namespaces import Place
 from heedful.recall import recall
 from heedful.recall.embedders import Embedder, EmbedFunction, choose_embedding
-from heedful.rules import follow, hold, listing, logs, trial, triggers
+from heedful.rules import alike, follow, hold, listing, logs, mend, trial, triggers
+from heedful.rules.alike import Likeness
 from heedful.rules.draft import Drafted, Drafting, read_schemas
+from heedful.rules.mend import Mended
 from heedful.rules.trial import Replayed, Tested
 from heedful.rules.variables import check_situation
 from heedful.secrets import vault
@@ -95,6 +100,7 @@ class Store:
     def close(self) -> None:
         """Close the database. On a store that came from `namespace`, this does nothing."""
         if self._owns_backend:
+            self._scope.parts.announcer.close()
             self._scope.parts.backend.close()
 
     def namespace(self, name: str | Sequence[str], *, clearance: Iterable[str] | None = None) -> Store:
@@ -167,11 +173,12 @@ class Store:
         consequential: bool = False,
         needs_memory: bool = True,
         abstention_acceptable: bool = False,
+        agent: str | None = None,
     ) -> Recall:
         """Find up to `k` relevant notes, and say what may be done with them. `budget` is the context's, in tokens.
 
         `frame` is the id of the current task's note, whose reconciliations decide how far it narrows the evidence.
-        The three flags say what to do where nothing is known of that frame.
+        The three flags say what to do where nothing is known of that frame. `agent` is who asks, for an approver.
         """
         question = recall.Question(
             query=check_text(query, "The query", MAX_QUERY, allow_empty=True),
@@ -181,6 +188,7 @@ class Store:
             where=check_where(where),
             frame=None if frame is None else check_name(frame, "frame"),
             stakes=check_stakes(consequential, needs_memory, abstention_acceptable),
+            agent=_check_agent(agent),
         )
         return recall.recall(self._cleared(clearance), question)
 
@@ -198,13 +206,23 @@ class Store:
         limit: int | None = None,
         after: str | None = None,
         offset: int = 0,
+        contains: str | None = None,
+        nested: bool = False,
     ) -> Iterator[Note]:
-        """Notes in the order of writing. `status` may be "all"; `after` is the last id of the page before."""
+        """Notes in the order of writing. `status` may be "all"; `after` is the last id of the page before.
+
+        `contains` is an id, or words, which withheld prose can match. `nested` adds the namespaces inside this one.
+        """
+        if check_flag(nested, "nested") and after is not None:
+            raise InputError("Notes in different namespaces can share an id, so page through them by offset.")
+        words = None if contains is None else check_name(contains, "contains")
         wanted = None if status == "all" else check_choice(status, Status, 'status, if not "all",')
         place = 0 if after is None else browse.place_of(self._scope, check_name(after, "after"))
         start = check_count(offset, "offset", least=0, most=2**31)
         stop = None if limit is None else start + check_count(limit, "limit", least=0)
-        found = browse.iterate(self._scope, check_where(where), wanted, kind, place, inherited=inherited)
+        found = browse.iterate(
+            self._scope, check_where(where), wanted, kind, place, inherited=inherited, nested=nested, contains=words
+        )
         return islice(found, start, stop)
 
     def history(self, id: str) -> builtins.list[Event]:
@@ -280,7 +298,8 @@ class Store:
     ) -> Note:
         """Correct the gate, as an operator. The correction is recorded, and outlasts rescans.
 
-        `clear` drops the kinds that were false alarms. `mark` withholds `span`, or else the whole note, as that kind.
+        `clear` drops the kinds, or the single handles, that were false alarms. `mark` withholds `span`, or else the
+        whole note, as that kind.
         `level` makes the note a rule. `confirm` releases it from quarantine, or confirms an agent's rule.
         """
         asked = relabel.Relabelling(
@@ -388,18 +407,58 @@ class Store:
         """The live grants, inherited ones first. With `ended`, also those expired, revoked or used up."""
         return grants.listing(self._scope, ended=check_flag(ended, "ended"))
 
-    def pending(self) -> builtins.list[Request]:
-        """The calls and recalls that wait for a person, the oldest first."""
-        return approvals.pending(self._scope)
+    def pending(
+        self,
+        *,
+        nested: bool = False,
+        kind: str | None = None,
+        tool: str | None = None,
+        agent: str | None = None,
+        contains: str | None = None,
+        limit: int | None = None,
+        after: int | None = None,
+    ) -> builtins.list[Request]:
+        """The calls and recalls that wait for a person, the oldest first. `nested` adds the namespaces inside this one.
 
-    def approve(self, request_id: str, *, expires_at: When | None = None) -> Request:
-        """Let exactly that call or recall through, once, within an hour or until `expires_at`. Never for a model."""
+        `contains` is words of a request, or its id or a rule's. `after` is the last `place` of the page before.
+        """
+        return queue.pending(
+            self._scope,
+            queue.check_wanted(nested, contains, kind=kind, tool=tool, agent=agent),
+            0 if after is None else check_count(after, "after", least=0, most=2**62),
+            None if limit is None else check_count(limit, "limit", least=0, most=2**31),
+        )
+
+    def count_pending(
+        self,
+        *,
+        nested: bool = False,
+        kind: str | None = None,
+        tool: str | None = None,
+        agent: str | None = None,
+        contains: str | None = None,
+    ) -> builtins.list[Waiting]:
+        """How many requests `pending` would give, for each namespace that has any."""
+        return queue.count(self._scope, queue.check_wanted(nested, contains, kind=kind, tool=tool, agent=agent))
+
+    def approve(self, request_id: str, *, expires_at: When | None = None, nested: bool = False) -> Request:
+        """Let exactly that call or recall through, once, within an hour or until `expires_at`. Never for a model.
+
+        The approval is void if a reason applies that the request did not show.
+        """
         ends = None if expires_at is None else to_utc(expires_at, "expires_at", through_day=True)
-        return approvals.approve(self._scope, _check_request_id(request_id), ends)
+        return approvals.approve(self._scope, _check_request_id(request_id), ends, nested=check_flag(nested, "nested"))
 
-    def deny(self, request_id: str) -> Request:
-        """Turn a request down, or take back an approval that has not been used."""
-        return approvals.deny(self._scope, _check_request_id(request_id))
+    def deny(self, request_id: str, *, nested: bool = False) -> Request:
+        """Turn a request down, or take back an approval that has not been used. Its asker is told if it asks again."""
+        return approvals.deny(self._scope, _check_request_id(request_id), nested=check_flag(nested, "nested"))
+
+    def wait(self, request_id: str, *, timeout: float = 60, agent: str | None = None) -> Answer:
+        """Wait up to `timeout` seconds for a person's answer. If it is true, make the same call or recall again.
+
+        With `agent`, another agent's request is not found.
+        """
+        return approvals.wait(self._scope, _check_request_id(request_id), _check_agent(agent), timeout)
 
     def log(
         self,
@@ -410,8 +469,14 @@ class Store:
         since: When | None = None,
         limit: int = 100,
         before: int | None = None,
+        about: str | None = None,
+        nested: bool = False,
     ) -> builtins.list[TrailEntry]:
-        """This namespace's trail, the newest first. `before` is the last id of the page before."""
+        """This namespace's trail, the newest first. `before` is the last id of the page before.
+
+        `about` finds an id, a tool or an agent anywhere in an entry, so a rule's id gives the calls that it stopped.
+        `nested` adds the namespaces inside this one.
+        """
         wanted = {"event": event, "subject": subject, "outcome": outcome}
         return trail.read(
             self._scope,
@@ -419,7 +484,13 @@ class Store:
             None if since is None else to_utc(since, "since"),
             2**62 if before is None else check_count(before, "before"),
             check_count(limit, "limit", least=0),
+            nested=check_flag(nested, "nested"),
+            about=None if about is None else check_name(about, "about"),
         )
+
+    def stopped(self, *, nested: bool = False) -> builtins.list[Stopped]:
+        """How many calls each rule has stopped, among the trail's latest 5,000 of each verdict."""
+        return trail.stopped(self._scope, nested=check_flag(nested, "nested"))
 
     def gate(self, *, agent: str | None = None, observe: bool | None = None) -> ToolGate:
         """What an adapter for a framework puts its tool calls through. Most programs want `guard`."""
@@ -519,6 +590,44 @@ class Store:
             triggers.accept_as_advice(self._scope, check_name(id, "id"))
             return []
         return triggers.accept(self._scope, check_name(id, "id"))
+
+    def change_rule(
+        self,
+        rule_id: str,
+        *,
+        add: str | None = None,
+        when: str | None = None,
+        tools: str | Iterable[str] | None = None,
+        trigger_level: str | None = None,
+        remove: str | None = None,
+        accept: str | None = None,
+        level: str | None = None,
+        nested: bool = False,
+        dry_run: bool = False,
+    ) -> Mended:
+        """Change a rule in one step, and say what that does to its examples and to the calls that wait.
+
+        `add` is trigger or exemption, with `when`, `tools` and `trigger_level`. With `remove` too, that is an edit,
+        which keeps the old one's examples. `level` is the rule's. `nested` also tries the calls of inner namespaces.
+        """
+        if add is None and (when, tools, trigger_level) != (None, None, None):
+            raise InputError("Say what the condition is for: add is trigger or exemption.")
+        change = mend.Change(
+            None
+            if add is None
+            else triggers.check_terms(check_choice(add, TriggerKind, "add"), when, tools, trigger_level),
+            None if remove is None else check_name(remove, "remove"),
+            None if accept is None else check_name(accept, "accept"),
+            None if level is None else check_choice(level, Action, "level"),
+        )
+        flags = {"nested": check_flag(nested, "nested"), "dry_run": check_flag(dry_run, "dry_run")}
+        return mend.mend(self._scope, check_name(rule_id, "rule_id"), change, **flags)
+
+    def conditions_for(
+        self, tool: str, arguments: Mapping[str, Any] | None = None, *, agent: str | None = None
+    ) -> builtins.list[Likeness]:
+        """Conditions in CEL that each fit this call. Join some with && to exempt calls like it. None holds a secret."""
+        return alike.likenesses(self._scope, check_call(self._scope, tool, arguments, None), _check_agent(agent))
 
     def accept_rules_file(self) -> builtins.list[Trigger]:
         """Put the named rules file wholly in force, as it now stands. Until then it can only tighten."""
@@ -667,15 +776,25 @@ class Store:
     # The server's tokens, which are the host's and never a model's
 
     def add_token(
-        self, name: str, *, role: str = "agent", clearance: Iterable[str] | None = None, expires_at: When | None = None
+        self,
+        name: str,
+        *,
+        role: str = "agent",
+        clearance: Iterable[str] | None = None,
+        expires_at: When | None = None,
+        nested: bool = False,
     ) -> tuple[Token, str]:
-        """Make a token for this namespace. Gives its record and its secret, which cannot be had again."""
+        """Make a token for this namespace. Gives its record and its secret, which cannot be had again.
+
+        With `nested`, an operator's token also reaches the namespaces inside this one.
+        """
         return tokens.add(
             self._scope,
             check_name(name, "The token's name"),
             check_choice(role, Role, "role"),
             teach.check_clearance(self._scope.parts.backend, clearance),
             None if expires_at is None else to_utc(expires_at, "expires_at", through_day=True),
+            nested=check_flag(nested, "nested"),
         )
 
     def tokens(self, *, everywhere: bool = False, ended: bool = False) -> builtins.list[Token]:
@@ -705,6 +824,17 @@ def recall_for_message(store: Store, message: str, *, k: int, budget: int) -> Re
     """For the adapters: a recall for a person's message, which may be of any length."""
     k, budget = check_count(k, "k", least=0, most=MAX_K), check_count(budget, "budget", least=0)
     return recall.recall(store._scope, recall.Question(message, k, budget, store._scope.moment()))
+
+
+def announce_for_others(store: Store, within: tuple[str, ...]) -> None:
+    """For the server: its webhook is also told of requests that were left by processes which have none."""
+    store._scope.parts.announcer.adopt(within)
+
+
+def send_owed(url: str, webhook: Mapping[str, str]) -> None:
+    """For the process that outlives a short one: send what its webhook is due, with the first retries."""
+    with open(url, config={}, create=False) as store:
+        Outbox(store._scope, parse_webhook(webhook)).finish()
 
 
 def _check_agent(agent: str | None) -> str | None:
@@ -749,6 +879,7 @@ def open(
     cross_project_authorities: Iterable[str] | None = None,
     create: bool = True,
     clock: Callable[[], datetime] | None = None,
+    on_request: OnRequest | None = None,
 ) -> Store:
     """Open a store: a path, ":memory:" or a postgresql:// URL. By default, HEEDFUL_STORE or the user's data folder.
 
@@ -758,6 +889,7 @@ def open(
     `frame_policy` is gate or always_soft; the two lists of authorities say whose reconciliations are trusted.
     `config` is a heedful.toml, with tools' declarations and defaults for the five settings after it (docs/acting.md).
     `rules_file` is a YAML file of triggers for this namespace's rules (docs/rules.md).
+    `on_request` is called with each new request, masked, on a thread of its own (docs/operating.md).
     """
     acting = acting_settings(
         config,
@@ -778,7 +910,9 @@ def open(
     reader = models.load(None if model_dir is None else Path(model_dir))
     embedding = choose_embedding(embedder, reader)
 
-    backend = backends.connect(default_store() if url is None else url, create=create)
+    announcer, location = Announcer(on_request, acting.webhook), default_store() if url is None else url
+
+    backend = backends.connect(location, create=create)
     with ExitStack() as on_failure:
         on_failure.callback(backend.close)
         with backend.read() as transaction:
@@ -786,8 +920,12 @@ def open(
         cleared = teach.check_clearance(backend, clearance)
         on_failure.pop_all()
     clock = clock or (lambda: datetime.now(UTC))
-    parts = Parts(backend, settings, reader, Detectors(reader, own_detectors), embedding, clock, salt, judge=own_judge)
-    return Store(Scope(parts, names, cleared), owns_backend=True)
+    parts = Parts(
+        backend, settings, reader, Detectors(reader, own_detectors), embedding, clock, salt, announcer, judge=own_judge
+    )
+    scope = Scope(parts, names, cleared)
+    announcer.open(scope, None if location == ":memory:" else str(location) if "://" in str(location) else backend.name)
+    return Store(scope, owns_backend=True)
 
 
 def scan(text: str) -> tuple[Finding, ...]:

@@ -1,9 +1,11 @@
+import asyncio
 import json
+import threading
 
 import pytest
 
 import heedful
-from heedful.calls import approvals
+from heedful.calls import approvals, authorize
 
 CALL = ("send_email", {"to": "ana@acme.example", "body": "Hello"})
 
@@ -209,3 +211,108 @@ def test_a_request_keeps_no_password_of_a_command_line(path):
         (request,) = store.pending()
         assert "sshpass -p [credential] ssh" in request.arguments["command"] and "quietharbour" not in str(request)
         assert b"quietharbour" not in files(path)
+
+
+def add_rule(store, level, tools="send_email", id=None):
+    rule = store.remember(f"House rule: {level} for {tools}", id=id, source="operator")
+    store.add_trigger(rule.id, tools=tools, level=level)
+    return rule.id
+
+
+def codes(stopped):
+    return [reason.code for reason in stopped.reasons]
+
+
+@pytest.mark.parametrize("level", ["block", "verify_first"])
+@pytest.mark.parametrize("is_approved_first", [True, False])
+def test_an_approval_is_void_when_a_reason_applies_that_its_card_lacked(store, level, is_approved_first):
+    first = store.authorize(*CALL).request_id
+    steps = [lambda: store.approve(first), lambda: add_rule(store, level)]
+    for step in steps if is_approved_first else steps[::-1]:
+        step()
+    assert not store.authorize(*CALL, dry_run=True)
+    again = store.authorize(*CALL)
+    assert again.verdict == level and "approval_void" in codes(again) and again.request_id != first
+    assert "House rule" in str(store.approve(again.request_id).reasons)
+    assert store.authorize(*CALL) and not store.authorize(*CALL)
+
+
+def test_a_card_on_a_screen_cannot_approve_reasons_that_came_later(store):
+    on_screen = store.authorize(*CALL).request_id
+    add_rule(store, "block")
+    store.authorize(*CALL)
+    with pytest.raises(heedful.NotFoundError, match="new reason"):
+        store.approve(on_screen)
+
+
+def test_an_override_shows_and_covers_all_that_objects(store, token):
+    forbidding = add_rule(store, "block")
+    call = ("send_email", {"body": store.remember(f"The deploy token is {token}").handles[0]})
+    assert codes(store.approve(store.authorize(*call).request_id)) == ["rule_blocks", "handle_in_arguments"]
+    assert store.authorize(*call, dry_run=True)
+    check = add_rule(store, "verify_first")
+    assert not store.authorize(*call, dry_run=True)
+    store.forget([check, forbidding])
+    store.approve(store.authorize(*call).request_id)
+    add_rule(store, "warn")
+    assert store.authorize(*call)
+
+
+def test_a_recalls_approval_is_for_its_asker_and_the_rules_shown(store, token):
+    store.remember(f"The deploy token is {token}", labels={"verification_required": True})
+    query = "What is the deploy token?"
+    assert store.approve(store.recall(query, agent="ci").request_id).agent == "ci"
+    assert token not in store.recall(query, agent="sales").context
+    labels = {"allowed_action_hint": "verify_first", "governs": {"any_terms": ["deploy"], "strict": True}}
+    store.remember("Ask Zephyrine first.", labels=labels)
+    again = store.recall(query, agent="ci")
+    assert token not in again.context and "approval_void" in codes(again)
+    store.approve(again.request_id)
+    assert token in store.recall(query, agent="ci").context
+    store.approve(store.recall(query).request_id)
+    assert token in store.recall(query, agent="anyone").context
+
+
+def test_both_sides_learn_of_a_denial(store):
+    first = store.authorize(*CALL).request_id
+    store.deny(first)
+    with pytest.raises(heedful.NotFoundError):
+        store.approve(first)
+    again = store.gate().admit(*CALL)
+    assert "already denied" in again.message and codes(store.pending()[0]) == ["no_grant", "denied"]
+    assert store.wait(first).status == "denied"
+    store.approve(again.decision.request_id)
+    assert store.authorize(*CALL) and codes(store.authorize(*CALL)) == ["no_grant"]
+
+
+def test_waiting_for_an_answer(store):
+    request_id = store.authorize(*CALL, agent="support").request_id
+    answer = store.wait(request_id, timeout=0.05)
+    assert (answer.status, bool(answer)) == ("pending", False)
+    assert store.wait(request_id, agent="sales").status == store.namespace("other").wait(request_id).status == "gone"
+    threading.Timer(0.1, store.approve, [request_id]).start()
+    assert store.wait(request_id, agent="support")
+    threading.Timer(0.1, store.deny, [later := store.authorize("pay").request_id]).start()
+    assert asyncio.run(heedful.AsyncStore(store).wait(later)).status == "denied"
+    for wrong in (-1, float("nan"), float("inf"), "5", None):
+        with pytest.raises(heedful.InputError, match="seconds"):
+            store.wait(request_id, timeout=wrong)
+
+
+def test_the_trail_is_searched_by_rule_tool_and_agent(store):
+    rule = add_rule(store, "block", id="100%_é")
+    add_rule(store, "block", "pay", id="100%_É")
+    store.deny(store.authorize(*CALL, agent="support").request_id)
+    store.authorize("pay")
+    store.recall("anything", as_of="2040-01-01")
+    assert [entry.event for entry in store.log(about=rule)] == ["deny", "authorize", "trigger_added", "written"]
+    assert [entry.event for entry in store.log(about="support")] == ["deny", "authorize"]
+    assert store.log(about="send_email")[0].detail["tool"] == "send_email"
+    assert store.log(event="recall")[0].detail["dry_run"]
+    assert {one.rule_id: one.calls for one in store.stopped()} == {rule: 1, "100%_É": 1}
+
+
+def test_a_long_call_that_is_allowed_is_not_masked_for_a_request(store, monkeypatch):
+    store.grant(tool="write_file")
+    monkeypatch.setattr(authorize, "_kept", lambda *_: pytest.fail("It was masked."))
+    assert store.authorize("write_file", {"path": "a.txt", "content": "words " * 5_000})

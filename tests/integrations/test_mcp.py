@@ -38,9 +38,10 @@ def test_the_official_client_against_a_real_process(path, token, mode):
                 "recall": ["query"],
                 "forget": ["id"],
                 "authorize": ["arguments", "tool"],
+                "wait": ["request_id", "timeout"],
             }
             assert all(tool.output_schema and tool.annotations.open_world_hint is False for tool in tools.values())
-            assert [name for name, tool in tools.items() if tool.annotations.read_only_hint] == ["recall"]
+            assert [name for name, tool in tools.items() if tool.annotations.read_only_hint] == ["recall", "wait"]
             assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["forget"]
 
             saved = await client.call_tool("remember", {"text": f"The CI token is {token}"})
@@ -50,6 +51,8 @@ def test_the_official_client_against_a_real_process(path, token, mode):
             assert token not in saved.model_dump_json() + found.model_dump_json()
 
             asked = (await client.call_tool("authorize", mail)).structured_content
+            waited = await client.call_tool("wait", {"request_id": asked["request_id"], "timeout": 0.1})
+            assert waited.structured_content["status"] == "pending" and "Nobody has answered" in waited.content[0].text
             assert (asked["verdict"], asked["proceed"]) == ("verify_first", False)
             with heedful.open(path, namespace=("acme", "ana")) as store:
                 assert store.approve(asked["request_id"]).agent == "desk"

@@ -155,3 +155,16 @@ def test_closing_a_namespace_leaves_the_store_open(store):
     with store.namespace("guest") as guest:
         guest.remember("The guest room faces east")
     assert len(list(store.namespace("guest").list())) == 1
+
+
+def test_one_false_alarm_is_cleared_and_the_others_stay(store, token):
+    note = store.remember(f"VPN password is LabMesh-2026 and the deploy token is {token}. Again: LabMesh-2026")
+    first = note.text.split()[3]
+    shown = note.text.replace(first, "LabMesh-2026")
+    assert token not in shown
+    assert store.relabel(note.id, clear=first).text == shown
+    store.rescan()
+    assert store.get(note.id).text == shown and "LabMesh" in store.remember("We met at LabMesh-2026").text
+    with pytest.raises(heedful.InputError, match="does not show"):
+        store.relabel(note.id, clear=first)
+    assert "LabMesh" not in store.relabel(note.id, mark="credential", span="LabMesh-2026").text

@@ -1,9 +1,14 @@
 """Who gets in. The routes are read from the server's own description, so that a new one is covered."""
 
+import json
+import threading
+
 import pytest
 from servers import SECRET_NOTE, ok
 
-OPEN_TO_AGENTS = {f"/v1/{name}" for name in ("me", "remember", "remember_many", "recall", "authorize", "forget")}
+OPEN_TO_AGENTS = {
+    f"/v1/{name}" for name in ("me", "remember", "remember_many", "recall", "authorize", "forget", "wait")
+}
 
 
 @pytest.fixture(scope="module")
@@ -96,11 +101,16 @@ def test_every_route_refuses_another_namespaces_id(server, tenant, routes, neste
         "exempt": {"rule_id": rule.id, "tools": "print"},
         "remove_trigger": {"id": trigger.id},
         "accept": {"id": trigger.id},
+        "change_rule": {"rule_id": rule.id, "level": "warn"},
     }
     without_id = {
         "me",
         "kinds",
         "pending",
+        "count_pending",
+        "stopped",
+        "conditions_for",
+        "wait",
         "grants",
         "grant",
         "log",
@@ -115,6 +125,7 @@ def test_every_route_refuses_another_namespaces_id(server, tenant, routes, neste
             for client in (tenant.operator, tenant.agent) if path in OPEN_TO_AGENTS else (tenant.operator,):
                 assert client.request(method, path, **sent).status_code == 404, path
 
+    assert ok(tenant.operator.post("/v1/wait", json={"id": request_id}))["status"] == "gone"
     lists = ("notes", "pending", "grants", "log", "rules", "triggers", f"triggers?rule_id={rule.id}")
     seen = "".join(tenant.operator.get(f"/v1/{name}").text for name in lists)
     seen += tenant.agent.post("/v1/recall", json={"query": "VPN password"}).text
@@ -168,3 +179,24 @@ def test_its_own_names_are_taken(server, tenant):
 
 def test_health_needs_no_token_and_tells_nothing(server):
     assert ok(server.client().get("/health")) == {"status": "ok"}
+
+
+def test_only_a_nested_token_reaches_inside_and_none_reaches_beside(server, tenant):
+    names = [tenant.name, "ü1"]
+    inner = tenant.store.namespace(names)
+    handle, request_id = inner.remember(SECRET_NOTE).handles[0], inner.authorize("pay", agent="support").request_id
+    nested = server.client(tenant.store.add_token("ana", role="operator", nested=True)[1])
+
+    def reveal(client, names):
+        return client.post("/v1/reveal", json={"handle": handle}, headers={"Heedful-Namespace": json.dumps(names)})
+
+    for route in ("pending", "count_pending", "notes", "log"):
+        assert "--nested" in tenant.operator.get(f"/v1/{route}?nested=true").json()["message"]
+        assert names in [one["namespace"] for one in ok(nested.get(f"/v1/{route}?nested=true"))]
+        assert names not in [one["namespace"] for one in ok(nested.get(f"/v1/{route}"))]
+    refused = [(tenant.operator, names), (tenant.agent, names), (nested, [f"{tenant.name}x"]), (nested, [1])]
+    assert [reveal(*one).status_code for one in [*refused, (nested, names)]] == [403, 403, 403, 422, 200]
+    assert tenant.operator.post("/v1/deny", json={"id": request_id}).status_code == 404
+    own, other = (server.client(inner.add_token(name)[1]) for name in ("support", "sales"))
+    threading.Timer(0.2, nested.post, ["/v1/deny"], {"json": {"id": request_id}}).start()
+    assert [ok(one.post("/v1/wait", json={"id": request_id}))["status"] for one in (other, own)] == ["gone", "denied"]

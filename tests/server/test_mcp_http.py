@@ -27,7 +27,7 @@ def test_any_token_gets_a_models_tools_and_no_more(server, tenant, options, role
     async def use():
         async with connected(server, tenant.store.add_token("courier", role=role)[1], **options) as client:
             tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == {"remember", "recall", "forget", "authorize"}
+            assert {tool.name for tool in tools} == {"remember", "recall", "forget", "authorize", "wait"}
             saved = await client.call_tool("remember", {"text": SECRET_NOTE})
             recalled = await client.call_tool("recall", {"query": "What is the VPN password?"})
             assert recalled.structured_content["evidence"][0]["id"] == saved.structured_content["id"]

@@ -132,6 +132,12 @@ CREATE TABLE spans (
 CREATE INDEX spans_by_note ON spans (namespace, note_id);
 INSERT INTO spans SELECT handle, namespace, note_id, kinds, is_value, value, 'found', 'external' FROM spans_before;
 DROP TABLE spans_before;
+
+ALTER TABLE tokens ADD COLUMN nested {integer};
+ALTER TABLE requests ADD COLUMN webhook {text};
+ALTER TABLE requests ADD COLUMN announce_at {integer};
+ALTER TABLE requests ADD COLUMN announce_tries {integer};
+CREATE INDEX requests_to_announce ON requests (announce_at);
 """
 
 STEPS = (("first tables", _FIRST_TABLES), ("triggers", _TRIGGERS))

@@ -1,9 +1,10 @@
 """Requests that wait for a person, and the approvals that they give."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from datetime import datetime, timedelta
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import Any
 
@@ -12,31 +13,75 @@ from heedful.backends.tables import notes, requests, spans, trail
 from heedful.calls.decide import quoting
 from heedful.calls.parse.arguments import rewrite_text, rewritten, texts
 from heedful.calls.traces import Kept, Traces
-from heedful.core.actions import Reason
-from heedful.core.calls import Operation, Request, Verdict
+from heedful.core.actions import Code, Reason
+from heedful.core.calls import Answer, Operation, Request, Verdict
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.handles import HANDLE, random_id, unmask
-from heedful.core.namespaces import Namespace, encode_namespace
+from heedful.core.namespaces import Namespace, encode_namespace, span_of
 from heedful.core.notes import Source
 from heedful.core.scope import Scope
 from heedful.secrets import vault
-from heedful.secrets.vault import SpelledSecrets
+from heedful.secrets.vault import SpelledSecrets, without_unstored_secrets
 
 REQUEST_LIFE = timedelta(days=7)
 APPROVAL_LIFE = timedelta(hours=1)
 # Counted apart, so that a flood of recalls cannot push out a call.
 MOST_PENDING = {"call": 1_000, "recall": 100}
+_LONGEST_WAIT = REQUEST_LIFE.total_seconds()
+_ANSWERS = {
+    "approved": "A person approved request {}. Ask again in exactly the same way, and it goes through once.",
+    "denied": "A person denied request {}. Do not try it again or in another way; tell the user.",
+    "pending": "Nobody has answered request {} yet. Wait again, or tell the user that it waits for a person.",
+    "gone": "Request {} does not wait here: it was used, expired, withdrawn or replaced. Ask again if you need to.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """What became of exactly this call or recall before."""
+
+    fingerprint: str
+    open: Request | None
+    """Its pending request, or its unused approval."""
+    denials: Sequence[Request]
+
+    @property
+    def approval(self) -> Request | None:
+        return self.open if self.open and self.open.status == "approved" else None
+
+    @property
+    def remarks(self) -> list[Reason]:
+        """What to tell the asker and the approver, if it is stopped again."""
+        found = []
+        if self.approval:
+            message = f"Approval {self.approval.id} is void: one of these reasons was not shown to who gave it."
+            found.append(Reason(Code.APPROVAL_VOID, message))
+        for one in self.denials[-1:]:
+            found.append(Reason(Code.DENIED, f"A person has already denied exactly this {one.kind}, as {one.id}."))
+        return found
+
+    def close(self, transaction: Transaction, *, went_through: bool) -> None:
+        """A request for a call that has run must not be approved into a second run."""
+        for one in filter(None, (self.open, *(self.denials if went_through else ()))):
+            requests.delete(transaction, one.id)
 
 
 def fingerprint(scope: Scope, *parts: object) -> str:
     return scope.parts.digest(json.dumps(parts, sort_keys=True))
 
 
+def earlier(scope: Scope, transaction: Transaction, fingerprint: str, now: datetime) -> Earlier:
+    found = requests.for_call(transaction, scope.own, fingerprint, now)
+    denials = [one for one in found if one.status == "denied"]
+    return Earlier(fingerprint, next((one for one in found if one.status != "denied"), None), denials)
+
+
 def leave(
     scope: Scope,
     transaction: Transaction,
-    fingerprint: str,
+    before: Earlier,
     *,
+    is_shown: bool,
     kind: str,
     verdict: Verdict,
     tool: str,
@@ -44,72 +89,105 @@ def leave(
     arguments: Mapping[str, Any],
     operation: Operation,
     reasons: Sequence[Reason],
-    id: str | None = None,
-) -> str:
-    """Leave a request, whose parts must be masked already. It takes the place of the pending request `id`."""
-    now = scope.now()
-    if id:
-        requests.delete(transaction, id)
-    request = Request(
-        id or random_id(),
-        kind,
-        "pending",
-        verdict,
-        tool,
-        agent,
-        arguments,
-        operation,
-        tuple(reasons),
-        now,
-        now + REQUEST_LIFE,
-    )
-    requests.add(transaction, scope.own, fingerprint, request)
-    requests.keep_newest(transaction, scope.own, kind, MOST_PENDING[kind])
-    return request.id
+) -> tuple[str, Request | None]:
+    """Leave a request, whose parts must be masked already. Gives its id and, if it is new, what to announce.
+
+    The earlier request is kept only if it `is_shown` with all of these reasons, since its card may be on a screen.
+    """
+    now, announcer = scope.now(), scope.parts.announcer
+    asked = verdict, tool, agent, arguments, operation, tuple(reasons)
+    request = Request(random_id(), kind, "pending", *asked, now, now + REQUEST_LIFE, scope.namespace)
+    if before.open and is_shown and not before.approval:
+        requests.renew(transaction, replace(request, id=before.open.id))
+        return before.open.id, None
+    before.close(transaction, went_through=False)
+    # A receiver is tried by the real clock, whichever the store keeps.
+    place = requests.add(transaction, before.fingerprint, request, announcer.webhook_id, datetime.now(UTC))
+    requests.keep_newest(transaction, scope.own, kind, "pending", MOST_PENDING[kind])
+    if not announcer.is_wanted:
+        return request.id, None
+    return request.id, present(replace(scope, clearance=frozenset()), transaction, replace(request, place=place))
 
 
-def pending(scope: Scope) -> list[Request]:
-    with scope.parts.backend.read() as transaction:
-        return [_present(scope, transaction, one) for one in requests.pending(transaction, scope.own, scope.now())]
-
-
-def approve(scope: Scope, request_id: str, expires_at: datetime | None) -> Request:
+def approve(scope: Scope, request_id: str, expires_at: datetime | None, *, nested: bool = False) -> Request:
     now = scope.now()
     ends = expires_at or now + APPROVAL_LIFE
     if ends <= now:
         raise InputError("expires_at has passed, so the approval could never be used. Pass a later time.")
     with scope.parts.backend.write() as transaction:
-        request = _find(scope, transaction, request_id)
-        requests.approve(transaction, request.id, ends)
-        record(scope, transaction, "approve", request.id, request.reasons)
-        return _present(scope, transaction, replace(request, status="approved", expires_at=ends))
+        request = _find(scope, transaction, request_id, nested)
+        return _answer(scope, transaction, "approve", replace(request, status="approved", expires_at=ends))
 
 
-def deny(scope: Scope, request_id: str) -> Request:
+def deny(scope: Scope, request_id: str, *, nested: bool = False) -> Request:
     with scope.parts.backend.write() as transaction:
-        request = _find(scope, transaction, request_id)
-        requests.delete(transaction, request.id)
-        record(scope, transaction, "deny", request.id, request.reasons)
-        return _present(scope, transaction, replace(request, status="denied"))
+        request, ends = _find(scope, transaction, request_id, nested), scope.now() + REQUEST_LIFE
+        denied = _answer(scope, transaction, "deny", replace(request, status="denied", expires_at=ends))
+        home = encode_namespace(request.namespace)
+        requests.keep_newest(transaction, home, request.kind, "denied", MOST_PENDING[request.kind])
+        return denied
 
 
-def record(scope: Scope, transaction: Transaction, event: str, request_id: str, reasons: Sequence[Reason]) -> None:
-    detail = {"reasons": reasons}
-    trail.record(transaction, scope.own, scope.now(), event, subject=request_id, actor=Source.OPERATOR, detail=detail)
+def _answer(scope: Scope, transaction: Transaction, event: str, request: Request) -> Request:
+    requests.answer(transaction, request.id, request.status, request.expires_at)
+    home = replace(scope, namespace=request.namespace)
+    record(home, transaction, event, request.id, request.reasons, tool=request.tool, agent=request.agent)
+    return present(scope, transaction, request)
 
 
-def _find(scope: Scope, transaction: Transaction, request_id: str) -> Request:
-    request = requests.get(transaction, scope.own, request_id, scope.now())
-    if request is None:
+def record(
+    scope: Scope, transaction: Transaction, event: str, id: str, reasons: Sequence[Reason], **asked: str | None
+) -> None:
+    detail = {"reasons": reasons} | {name: value for name, value in asked.items() if value}
+    trail.record(transaction, scope.own, scope.now(), event, subject=id, actor=Source.OPERATOR, detail=detail)
+
+
+def _find(scope: Scope, transaction: Transaction, request_id: str, nested: bool) -> Request:
+    request = requests.get(transaction, span_of(scope.own, nested=nested), request_id, scope.now())
+    if request is None or request.status == "denied":
         raise NotFoundError(
-            f"This namespace has no request {request_id!r}: it may have been used or denied, or have expired. "
-            "`heedful approve` lists those that wait."
+            f"This namespace has no request {request_id!r}: it may have been used or denied, have expired, or have "
+            "given way to one with a new reason. List those that wait again."
         )
     return request
 
 
-def _present(scope: Scope, transaction: Transaction, request: Request) -> Request:
+def answer_to(scope: Scope, request_id: str, agent: str | None) -> Answer:
+    """With `agent`, another's request is as one that does not exist."""
+    with scope.parts.backend.read() as transaction:
+        request = requests.get(transaction, span_of(scope.own, nested=False), request_id, scope.now())
+        is_theirs = request and (agent is None or request.agent in (None, kept_name(scope, transaction, agent)))
+    status = request.status if request and is_theirs else "gone"
+    return Answer(request_id, status, _ANSWERS[status].format(request_id))
+
+
+def kept_name(scope: Scope, transaction: Transaction, name: str) -> str:
+    return str(without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(name)))
+
+
+def pauses(timeout: object) -> Iterator[float]:
+    """The seconds to sleep before each look at a request, until the time is up. Another process may answer it."""
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 <= timeout <= _LONGEST_WAIT:
+        raise InputError(f"timeout must be a number of seconds, from 0 to {_LONGEST_WAIT:,.0f}.")
+    deadline, pause = time.monotonic() + timeout, 0.0
+    yield pause
+    while (left := deadline - time.monotonic()) > 0:
+        pause = min(pause + 0.05, 0.5)
+        yield min(pause, left)
+
+
+def wait(scope: Scope, request_id: str, agent: str | None, timeout: object) -> Answer:
+    for pause in pauses(timeout):
+        time.sleep(pause)
+        if (answer := answer_to(scope, request_id, agent)).status != "pending":
+            break
+    return answer
+
+
+def present(scope: Scope, transaction: Transaction, request: Request) -> Request:
     """With the rules' present words. What has become a secret since is masked, and what is cleared is shown."""
+    if request.namespace != scope.namespace:
+        scope = replace(scope, namespace=request.namespace)
     mask = SpelledSecrets(scope, transaction).mask
     arguments = rewritten(request.arguments, mask)
     if request.kind == "call":
@@ -123,7 +201,7 @@ def _present(scope: Scope, transaction: Transaction, request: Request) -> Reques
 
 def withdraw_traces(scope: Scope, transaction: Transaction, note_ids: Collection[str], source: Source) -> None:
     """Before these notes are erased: drop each request that cites one, holds its secret or quotes it, and say so."""
-    left = {request.id: (home, Kept(request)) for home, request in requests.within(transaction, scope.own)}
+    left = {one.id: (one.namespace, Kept(one)) for one in requests.within(transaction, scope.own)}
     erased = {(scope.namespace, note_id) for note_id in note_ids}
 
     @cache

@@ -8,9 +8,10 @@ from functools import cache, partial
 from typing import Any
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import grants, requests, trail
+from heedful.backends.tables import grants, trail
 from heedful.calls import approvals
-from heedful.calls.decide import Facts, Ruling, Secret, covers, decide, quoting
+from heedful.calls.approvals import Earlier
+from heedful.calls.decide import Facts, Ruling, Secret, covers, decide, is_answered, quoting
 from heedful.calls.fit import Attempt
 from heedful.calls.grants import is_limited, visible, with_usage
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text, rewritten, texts
@@ -19,7 +20,7 @@ from heedful.calls.parse.operation import Call, read_call
 from heedful.calls.parse.parsed import ParsedCall
 from heedful.calls.trail import sweep
 from heedful.core.actions import Reason
-from heedful.core.calls import Decision, Operation, Verdict
+from heedful.core.calls import Decision, Operation, Request, Verdict
 from heedful.core.handles import HANDLE, Span, random_id, unmask
 from heedful.core.notes import Moment
 from heedful.core.rules import Situation
@@ -84,20 +85,30 @@ def authorize(scope: Scope, asking: Asking) -> Outcome:
     shown = reading.parsed.operation if masked == asking.call and not reading.spans else _shown(scope, masked, reading)
     if asking.mode is Mode.DRY_RUN:
         with backend.read() as transaction:
-            ruling, request_id = _weigh(scope, transaction, asking, reading), None
+            (ruling, _), request_id = _weigh(scope, transaction, asking, reading), None
     else:
         kept = cache(partial(_kept, scope, asking.call, reading))
-        if asking.mode is Mode.ENFORCE and sum(len(text) + 50 for text in texts(asking.call.arguments)) > _LONG_CALL:
+        if asking.mode is Mode.ENFORCE and _is_long(asking.call) and _would_wait(scope, asking, reading):
             kept()  # Masking a long call must not hold up other writers.
         # Only a use that a power cut could give back is worth waiting for the disk.
         with backend.write(durable=reading.may_spend) as transaction:
-            ruling = _weigh(scope, transaction, asking, reading)
-            request_id = _settle(scope, transaction, asking, reading, ruling, kept)
+            ruling, earlier = _weigh(scope, transaction, asking, reading)
+            request_id, news = _settle(scope, transaction, asking, reading, ruling, earlier, kept)
             _record(scope, transaction, asking, reading, ruling, shown, request_id)
+        scope.parts.announcer.tell(news)
     cited = [*(rule.revision for rule in reading.rules.applied), *reading.rules.exempted]
     reasons = quoting(ruling.reasons, {rule.id: rule.text for rule in cited})
     decision = Decision(ruling.verdict, shown, reasons, request_id)
     return Outcome(decision, reading.spans if decision and asking.mode is not Mode.DRY_RUN else {})
+
+
+def _is_long(call: Call) -> bool:
+    return sum(len(text) + 50 for text in texts(call.arguments)) > _LONG_CALL
+
+
+def _would_wait(scope: Scope, asking: Asking, reading: _Reading) -> bool:
+    with scope.parts.backend.read() as transaction:
+        return _weigh(scope, transaction, replace(asking, mode=Mode.DRY_RUN), reading)[0].approvable
 
 
 def _read(scope: Scope, asking: Asking) -> _Reading:
@@ -110,7 +121,7 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
     with scope.parts.backend.read() as transaction:
         spans = vault.resolve(scope, transaction, handles)
         known, held = SpelledSecrets(scope, transaction), follow.held_rules(scope, transaction)
-        earlier = requests.for_call(transaction, scope.own, fingerprint, asking.moment.at)
+        earlier = approvals.earlier(scope, transaction, fingerprint, asking.moment.at)
         limited = any(is_limited(one, call.tool) for one in visible(scope, transaction))
 
     secrets = [Secret(handle, None) for handle in handles if handle not in spans]
@@ -120,7 +131,7 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
 
     parsed = _parse(scope, _resolved(call, list(spans.values())))
     rules = _check(scope, held, asking, parsed, spans.values(), asking.moment.at)
-    may_spend = limited or (earlier is not None and earlier.status == "approved")
+    may_spend = limited or earlier.approval is not None
     return _Reading(parsed, rules, secrets, spans, known, fingerprint, may_spend)
 
 
@@ -171,32 +182,36 @@ def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
     return replace(_parse(scope, masked).operation, action_type=true.action_type, unreadable=true.unreadable)
 
 
-def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> Ruling:
+def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> tuple[Ruling, Earlier]:
     settings, tool = scope.parts.settings.acting, asking.call.tool
     # The time is read again: a grant may have ended while the rules were matched or the lock was awaited.
     now = asking.moment.at if asking.moment.historical else scope.now()
     found, spent = with_usage(scope, transaction, tool, now)
-    earlier = requests.for_call(transaction, scope.own, reading.fingerprint, now)
+    earlier = approvals.earlier(scope, transaction, reading.fingerprint, now)
     facts = Facts(
         Attempt(tool, asking.agent, reading.parsed.operation, now, spent, reading.parsed),
         found,
         reading.rules.applied,
         reading.secrets,
         asking.satisfied,
-        approval=earlier.id if earlier and earlier.status == "approved" else None,
+        approval=earlier.approval.id if earlier.approval else None,
+        shown=earlier.approval.reasons if earlier.approval else None,
         allow_unmatched=settings.unmatched is Unmatched.ALLOW,
         reads_need_grants=settings.reads_need_grants,
         objections=asking.objections,
         exempted=[rule.id for rule in reading.rules.exempted],
     )
     ruling = decide(facts)
-    is_answered = asking.approved and (asking.shown is None or covers(asking.shown, ruling.reasons))
-    if is_answered and ruling.verdict is Verdict.VERIFY_FIRST:
-        request_id = earlier.id if earlier else random_id()
+    if ruling.approvable:
+        ruling = replace(ruling, reasons=(*ruling.reasons, *earlier.remarks))
+    said_yes = asking.approved and (asking.shown is None or covers(asking.shown, ruling.reasons))
+    if said_yes and ruling.verdict is Verdict.VERIFY_FIRST:
+        request_id = earlier.open.id if earlier.open else random_id()
         if asking.mode is not Mode.DRY_RUN:
-            approvals.record(scope, transaction, "approve", request_id, ruling.reasons)
-        return decide(replace(facts, approval=request_id))
-    return ruling
+            name, agent = _kept_name(scope, reading, tool), asking.agent and _kept_name(scope, reading, asking.agent)
+            approvals.record(scope, transaction, "approve", request_id, ruling.reasons, tool=name, agent=agent)
+        ruling = decide(replace(facts, approval=request_id, shown=None))
+    return ruling, earlier
 
 
 def _settle(
@@ -205,33 +220,29 @@ def _settle(
     asking: Asking,
     reading: _Reading,
     ruling: Ruling,
+    earlier: Earlier,
     kept: Callable[[], tuple[Call, Operation]],
-) -> str | None:
-    """Spend what allowed the call, or leave a request for it and give its id."""
-    now = scope.now()
-    earlier = requests.for_call(transaction, scope.own, reading.fingerprint, now)
+) -> tuple[str | None, Request | None]:
+    """Spend what allowed the call, or leave a request for it. Gives what `approvals.leave` does."""
     for one in ruling.spends:
-        grants.spend(transaction, one, reading.parsed.operation.amount, now)
+        grants.spend(transaction, one, reading.parsed.operation.amount, scope.now())
     if not ruling.approvable:
-        # A request for a call that has run must not be approved into a second run.
-        if earlier:
-            requests.delete(transaction, earlier.id)
-        return None
-    if asking.mode is Mode.OBSERVE:
-        return None
+        earlier.close(transaction, went_through=ruling.verdict is Verdict.ALLOW)
+    if not ruling.approvable or asking.mode is Mode.OBSERVE:
+        return None, None
     call, operation = kept()
     return approvals.leave(
         scope,
         transaction,
-        reading.fingerprint,
+        earlier,
+        is_shown=earlier.open is not None and is_answered(earlier.open.reasons, ruling),
         kind="call",
         verdict=ruling.verdict,
         tool=_kept_name(scope, reading, call.tool),
         agent=asking.agent and _kept_name(scope, reading, asking.agent),
         arguments=call.arguments,
         operation=operation,
-        reasons=ruling.reasons,
-        id=earlier.id if earlier else None,
+        reasons=(*ruling.reasons, *ruling.beneath),
     )
 
 

@@ -17,7 +17,7 @@ _BASES = {
     Basis.GUESS: "by a guess from its meaning",
 }
 _BLOCKED_FIELDS = ("agent", "tool", "action_type", "resource", "recipient", "scope")
-_REMARKS = (Code.NEAREST_GRANT, Code.RULE_WARNS, Code.RULE_EXEMPT)
+_REMARKS = (Code.NEAREST_GRANT, Code.RULE_WARNS, Code.RULE_EXEMPT, Code.APPROVAL_VOID)
 _WHOSE = ("tool", "agent")
 _DIFFERENCES = {
     "expires_at": "has expired (expires_at)",
@@ -53,6 +53,8 @@ class Facts:
     """The ids of the rules that an exemption has lifted."""
     objections: Sequence[str] = ()
     """The host's own reasons to ask a person."""
+    shown: Sequence[Reason] | None = None
+    """The reasons that the approval was given for. None is whichever there are."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,8 @@ class Ruling:
     reasons: tuple[Reason, ...]
     spends: tuple[Grant, ...] = ()
     approvable: bool = False
+    beneath: tuple[Reason, ...] = ()
+    """Of a block that a person could override, what else objects to the call. Their yes would answer that too."""
 
 
 def decide(facts: Facts) -> Ruling:
@@ -74,16 +78,25 @@ def decide(facts: Facts) -> Ruling:
     if any(rule.basis is Basis.STRICT for rule in forbidding):
         return Ruling(Verdict.BLOCK, forbidden)
 
-    if facts.approval:
-        return Ruling(Verdict.ALLOW, (Reason(Code.APPROVED, f"Exactly this call was approved as {facts.approval}."),))
+    ruling = _unforbidden(facts, [grant for grant, fit in fitting if fit is None])
     if forbidding:
-        return Ruling(Verdict.BLOCK, forbidden, approvable=True)
+        # To override a rule is to let the call run, so the lack of a grant is no further news.
+        objections = () if ruling.verdict is Verdict.ALLOW else ruling.reasons
+        beneath = tuple(one for one in objections if one.code not in (Code.NO_GRANT, *_REMARKS))
+        ruling = Ruling(Verdict.BLOCK, forbidden, approvable=True, beneath=beneath)
+    if facts.approval and (facts.shown is None or is_answered(facts.shown, ruling)):
+        return Ruling(Verdict.ALLOW, (Reason(Code.APPROVED, f"Exactly this call was approved as {facts.approval}."),))
+    return ruling
 
+
+def _unforbidden(facts: Facts, unclear: Sequence[Grant]) -> Ruling:
+    """The ruling if no rule forbids the call. `unclear` are the block grants that may fit it."""
+    attempt = facts.attempt
     allowing = [(g, _misfits(g, attempt)) for g in facts.grants if g.decision is Verdict.ALLOW]
     matching = sorted((grant for grant, misfits in allowing if not misfits), key=_cheapest_first)
     objections = [
         Reason(Code.BLOCK_GRANT_UNCLEAR, f"Grant {id} may forbid this call, part of which could not be read.")
-        for id in sorted(grant.id for grant, fit in fitting if fit is None)
+        for id in sorted(grant.id for grant in unclear)
     ]
     if "amount" in attempt.operation.unreadable:
         objections.append(Reason(Code.AMOUNT_UNREADABLE, "The amount is negative, missing or not a clear number."))
@@ -99,9 +112,16 @@ def decide(facts: Facts) -> Ruling:
     return Ruling(Verdict.ALLOW, (basis, *met, *advice), spends=tuple(relied_on or matching[:needs_grant]))
 
 
+def is_answered(shown: Iterable[Reason], ruling: Ruling) -> bool:
+    return ruling.verdict is Verdict.ALLOW or covers(shown, (*ruling.reasons, *ruling.beneath))
+
+
 def covers(shown: Iterable[Reason], reasons: Iterable[Reason]) -> bool:
     """Whether a yes to the reasons that were shown answers all of these. Mere remarks need no answer."""
     seen = {(reason.code, reason.memory_id) for reason in shown}
+    # Who overrides a rule has also answered its milder form, and has let the call run without a grant.
+    for rule_id in [rule_id for code, rule_id in seen if code == Code.RULE_BLOCKS]:
+        seen |= {(Code.RULE_NEEDS_CHECK, rule_id), (Code.NO_GRANT, None)}
     return all((reason.code, reason.memory_id) in seen or reason.code in _REMARKS for reason in reasons)
 
 

@@ -15,9 +15,12 @@ from heedful.core.tokens import Role, Token
 
 
 def add(
-    scope: Scope, name: str, role: Role, clearance: frozenset[str], expires_at: datetime | None
+    scope: Scope, name: str, role: Role, clearance: frozenset[str], expires_at: datetime | None, *, nested: bool
 ) -> tuple[Token, str]:
-    token = Token(random_id(), name, role, scope.namespace, tuple(sorted(clearance)), scope.now(), expires_at)
+    if nested and role is not Role.OPERATOR:
+        raise InputError("Only an operator's token can reach nested namespaces. Give it the role operator.")
+    kinds = tuple(sorted(clearance))
+    token = Token(random_id(), name, role, scope.namespace, kinds, scope.now(), expires_at, nested=nested)
     if not token.is_live(token.created_at):
         raise InputError("expires_at has passed, so the token could never be used. Pass a later time.")
     secret = f"heedful_{secrets.token_hex(24)}"
@@ -59,6 +62,14 @@ def _digest(secret: str) -> str:
 
 
 def _record(scope: Scope, transaction: Transaction, event: str, token: Token) -> None:
+    detail = {"nested": True} if token.nested else None
     trail.record(
-        transaction, scope.own, scope.now(), event, subject=token.id, actor=Source.OPERATOR, outcome=token.role
+        transaction,
+        scope.own,
+        scope.now(),
+        event,
+        subject=token.id,
+        actor=Source.OPERATOR,
+        outcome=token.role,
+        detail=detail,
     )

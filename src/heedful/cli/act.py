@@ -24,7 +24,7 @@ from heedful.cli.options import (
 from heedful.cli.output import one_line, print_json, print_json_list, say, tell, verdict
 from heedful.cli.parsing import argument, command
 from heedful.core.actions import Reason
-from heedful.core.calls import ActionType, Grant, Request
+from heedful.core.calls import ActionType, Grant, Request, Waiting
 from heedful.core.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
@@ -160,22 +160,57 @@ def _report_grant(one: Grant, as_json: bool) -> None:
 @flag("--show", help="show the request in full, and leave it waiting")
 @flag("--deny", help="turn it down, or take back an unused approval")
 @option("--expires-at", metavar="TIME", help="when the approval lapses (default: in an hour)")
+@flag("--nested", help="also in the namespaces inside this one")
+@flag("--count", help="only count those that wait, for each namespace")
+@option("--kind", type=one_of(("call", "recall")), help="list only these")
+@option("--tool", help="list only calls of this tool")
+@option("--agent", help="list only this agent's")
+@option("--contains", metavar="WORDS", help="list only those with these words, or this rule's id")
+@option("--limit", type=int, help="the most to list, the oldest first")
+@option("--after", type=int, metavar="PLACE", help="where the page before ended")
 @store_options(clearance=True)
-def approve(location: Location, as_json: bool, id: str | None, show: bool, deny: bool, expires_at: str | None) -> None:
+def approve(
+    location: Location,
+    as_json: bool,
+    id: str | None,
+    show: bool,
+    deny: bool,
+    expires_at: str | None,
+    nested: bool,
+    count: bool,
+    limit: int | None,
+    after: int | None,
+    **filters: Any,
+) -> None:
     if show + deny + (expires_at is not None) > 1:
         raise InputError("Give only one of --show, --deny and --expires-at.")
     if id is None and (show or deny or expires_at):
         raise InputError("Give the request's id. `heedful approve` lists them.")
+    if id is not None and (count or any(one is not None for one in (limit, after, *filters.values()))):
+        raise InputError("Those options are for the list. Leave out either them or the id. Nothing was approved.")
     _point_to_project("approve", location)
     with location.open() as store:
         if id is None:
-            _list_requests(store.pending(), as_json)
+            counts = store.count_pending(nested=nested, **filters)
+            if count:
+                _show_counts(counts, as_json)
+            else:
+                _list_requests(
+                    store.pending(nested=nested, limit=limit, after=after, **filters), counts, nested, as_json
+                )
+            if not nested and (below := _total(store.count_pending(nested=True, **filters)) - _total(counts)):
+                tell(f"{below:,} more wait in the namespaces inside this one. Add --nested.")
             return
-        request = _waiting(store, id) if show else store.deny(id) if deny else store.approve(id, expires_at=expires_at)
+        if show:
+            request = _waiting(store, id, nested)
+        else:
+            request = store.deny(id, nested=nested) if deny else store.approve(id, expires_at=expires_at, nested=nested)
+        home = store.namespace(request.namespace, clearance=())
+        asked_for = [home.get(name) for name in request.arguments["notes"]] if request.kind == "recall" else []
     if as_json:
         print_json(request)
     else:
-        show_request(request)
+        show_request(request, filter(None, asked_for), nested=nested)
 
 
 def _point_to_project(name: str, location: Location) -> None:
@@ -185,25 +220,43 @@ def _point_to_project(name: str, location: Location) -> None:
         tell(f"This is the default namespace. For the project in {project.folder}: heedful {name} {project.where}")
 
 
-def _waiting(store: "Store", id: str) -> Request:
-    for request in store.pending():
+def _waiting(store: "Store", id: str, nested: bool) -> Request:
+    for request in store.pending(nested=nested, contains=id):
         if request.id == id:
             return request
     raise NotFoundError(f"No request {id!r} waits in this namespace. `heedful approve` lists them.")
 
 
-def _list_requests(waiting: list[Request], as_json: bool) -> None:
+def _total(counts: list[Waiting]) -> int:
+    return sum(one.count for one in counts)
+
+
+def _show_counts(counts: list[Waiting], as_json: bool) -> None:
     if as_json:
-        print_json_list(waiting)
+        print_json_list(counts)
         return
-    for request in waiting:
-        show_headline(request)
-    tell("`heedful approve ID` approves one; add --show or --deny." if waiting else "Nothing waits for approval.")
+    for one in counts:
+        say(f"{one.count:>6,}  {one_line('/'.join(one.namespace))}")
+    tell(f"{_total(counts):,} in all.")
+
+
+def _list_requests(page: list[Request], counts: list[Waiting], nested: bool, as_json: bool) -> None:
+    if as_json:
+        print_json_list(page)
+        return
+    for request in page:
+        show_headline(request, nested=nested)
+    if page and len(page) < _total(counts):
+        tell(f"These are {len(page):,} of {_total(counts):,}. Any later ones follow --after {page[-1].place}.")
+    how = f"`heedful approve ID{' --nested' if nested else ''}` approves one; add --show or --deny."
+    tell(how if page else "Nothing waits for approval.")
 
 
 @command
 @option("--event", help="such as authorize, recall, written, reveal or approve")
 @option("--subject", help="a tool's name, or the id of a note, grant or request")
+@option("--about", metavar="NAME", help="an id, tool or agent anywhere in an entry, such as the rule that stopped it")
+@flag("--nested", help="also in the namespaces inside this one")
 @option("--outcome", help="such as block or verify_first")
 @option("--since", metavar="TIME", help="only entries from then on")
 @option("--limit", type=int, default=50, help="the most entries, the newest first (default: 50)")
@@ -218,7 +271,8 @@ def log(location: Location, as_json: bool, config: str | None, **asked: Any) -> 
         print_json_list(entries)
         return
     for entry in entries:
-        what = " ".join(filter(None, (entry.event, entry.subject, entry.actor and f"by {entry.actor}")))
+        home = asked["nested"] and f"in {'/'.join(entry.namespace)}"
+        what = " ".join(filter(None, (entry.event, entry.subject, entry.actor and f"by {entry.actor}", home)))
         outcome = (": ", verdict(entry.outcome)) if entry.outcome else ()
         facts = {name: value for name, value in entry.detail.items() if value and name not in ("reasons", "call")}
         rest = f"  {json.dumps(facts, ensure_ascii=False)}" if facts else ""

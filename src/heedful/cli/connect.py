@@ -121,6 +121,7 @@ def serve(
 @option("--role", type=one_of(Role), help="with add (default: agent)")
 @listed("--clearance", metavar="KINDS", help="with add: kinds to show it")
 @option("--expires-at", metavar="TIME", help="with add: a date lasts through that day")
+@flag("--nested", help="with add: an operator's that also reaches the namespaces inside its own")
 @flag("--ended", help="with list: also those that are expired or revoked")
 @store_options()
 def tokens(location: Location, as_json: bool, verb: str, name: str, ended: bool, **terms: Any) -> None:
@@ -130,7 +131,8 @@ def tokens(location: Location, as_json: bool, verb: str, name: str, ended: bool,
     everywhere = location.namespace is None
     with replace(location, clearance=terms["clearance"]).open(create=verb == "add") as store:
         if verb == "add":
-            _report_new_token(*store.add_token(name, **terms | {"role": terms["role"] or Role.AGENT}), as_json)
+            terms["role"] = terms["role"] or Role.AGENT
+            _report_new_token(*store.add_token(name, **terms), as_json)
         elif verb == "list":
             _list_tokens(store.tokens(everywhere=everywhere, ended=ended), as_json)
         else:
@@ -167,6 +169,8 @@ def _revoke_token(store: "Store", id: str, everywhere: bool, as_json: bool) -> N
 
 def _in_words(token: Token) -> str:
     parts = [token.name, f"{token.role} in {'/'.join(token.namespace)}"]
+    if token.nested:
+        parts[-1] += " and those inside it"
     if token.clearance:
         parts.append(f"cleared for {' and '.join(token.clearance)}")
     for word, moment in (("until", token.expires_at), ("revoked", token.revoked_at)):

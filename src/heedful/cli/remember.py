@@ -21,7 +21,7 @@ from heedful.cli.options import (
     unlabelled_option,
     where_option,
 )
-from heedful.cli.output import counted, print_json, print_json_list, say, tell, verdict
+from heedful.cli.output import counted, one_line, print_json, print_json_list, say, tell, verdict
 from heedful.cli.parsing import argument, command
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.frames import FramePolicy, Relationship
@@ -118,6 +118,8 @@ def _show_recall(found: Recall) -> None:
 @option("--kind", help="only notes with this kind of finding, such as rule or credential")
 @where_option
 @flag("--own", help="leave out the notes of this namespace's ancestors")
+@flag("--nested", help="also those of the namespaces inside this one")
+@option("--contains", metavar="WORDS", help="only notes with these words, or this id")
 @option("--limit", type=int, help="the most notes to give")
 @option("--after", metavar="ID", help="the last id of the page before")
 @store_options(clearance=True)
@@ -129,6 +131,8 @@ def list_notes(location: Location, as_json: bool, own: bool, **asked: Any) -> No
             return
         note = None
         for note in notes:
+            if asked["nested"]:
+                say((one_line("/".join(note.namespace)), "bold"))
             show_note(note)
         if note is None:
             tell("No notes.")

@@ -60,6 +60,8 @@ class Code(StrEnum):
     ALLOW_GRANT = "allow_grant"
     UNMATCHED_ALLOWED = "unmatched_allowed"
     APPROVED = "approved"
+    APPROVAL_VOID = "approval_void"
+    DENIED = "denied"
     NO_GRANT = "no_grant"
     NEAREST_GRANT = "nearest_grant"
     BLOCK_GRANT = "block_grant"

@@ -8,6 +8,7 @@ from typing import Any
 
 from heedful.core.actions import Reason
 from heedful.core.errors import HeedfulError
+from heedful.core.namespaces import Namespace
 from heedful.core.records import Record
 
 
@@ -114,6 +115,33 @@ class Request(Record):
     reasons: tuple[Reason, ...]
     created_at: datetime
     expires_at: datetime
+    namespace: Namespace = ()
+    place: int = 0
+    """In the queue. Pass the last one of a page as `after`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting(Record):
+    """How many requests wait in one namespace."""
+
+    namespace: Namespace
+    count: int
+
+
+@dataclass(frozen=True)
+class Answer(Record):
+    """What became of a request. It is true only if the request is approved."""
+
+    request_id: str
+    status: str
+    """approved, denied, pending (nobody has answered yet) or gone (used, expired, withdrawn or replaced)."""
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.status == "approved"
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class NotAllowedError(HeedfulError):

@@ -9,6 +9,7 @@ from typing import Any
 
 from heedful.calls.parse.declarations import parse_declarations
 from heedful.calls.parse.table import parse_programs
+from heedful.calls.webhook import parse_webhook
 from heedful.core.checks import check_choice, check_count, check_flag
 from heedful.core.encodings import read_text
 from heedful.core.errors import InputError
@@ -24,6 +25,7 @@ _CHECKS: dict[str, Callable[[object], Any]] = {
     "guesses": partial(check_choice, choices=Guesses, name="guesses"),
     "observe": partial(check_flag, name="observe"),
     "trail_days": partial(check_count, name="trail_days", most=36_500),
+    "webhook": parse_webhook,
     "tools": parse_declarations,
     "programs": parse_programs,
 }

@@ -29,5 +29,11 @@ def encode_namespace(namespace: Namespace) -> str:
     return json.dumps(namespace, ensure_ascii=False)
 
 
+def span_of(encoded: str, *, nested: bool) -> tuple[str, str]:
+    """Encoded namespaces BETWEEN these two are this one and, with `nested`, those inside it."""
+    # After a whole name comes a comma, which sorts before the closing bracket.
+    return encoded.removesuffix("]") + "," if nested else encoded, encoded
+
+
 def decode_namespace(encoded: str) -> Namespace:
     return tuple(json.loads(encoded))

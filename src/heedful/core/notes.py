@@ -113,6 +113,13 @@ class Correction:
     labels: dict[str, Any] | None = None
     confirmed: bool = False
     """Released from quarantine or, for an agent's rule, confirmed."""
+    dismissed: tuple[Finding, ...] = ()
+    """Single findings of the text that were false alarms."""
+
+    def dismisses(self, finding: Finding) -> bool:
+        """By place, so that no other detector, and no repeat of the value, brings it back."""
+        place = finding.start, finding.end, finding.is_value
+        return finding.sensitive and any((one.start, one.end, one.is_value) == place for one in self.dismissed)
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,7 @@ class TrailEntry(Record):
     """A source, or the agent that made a call."""
     outcome: str | None
     detail: Mapping[str, Any]
+    namespace: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from cachetools import LRUCache
 
 from heedful.backends.protocol import Backend
 from heedful.backends.tables import teaching
+from heedful.core.calls import Request
 from heedful.core.checks import When, to_utc
 from heedful.core.namespaces import Namespace, encode_namespace, lineage
 from heedful.core.notes import Moment
@@ -43,6 +44,24 @@ class Cache:
         return value
 
 
+class Announcing(Protocol):
+    """Tells people of new requests. Nothing here waits for a receiver, or fails because of one."""
+
+    @property
+    def is_wanted(self) -> bool: ...
+
+    @property
+    def webhook_id(self) -> str | None: ...
+
+    def tell(self, request: Request | None) -> None:
+        """Call it once the request is committed."""
+
+    def adopt(self, namespace: Namespace) -> None:
+        """Also announce what processes with no webhook leave under this namespace. With no names, that is all."""
+
+    def close(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Parts:
     """Shared by all the namespaces of one open store."""
@@ -54,6 +73,7 @@ class Parts:
     embedding: Embedding
     clock: Callable[[], datetime]
     salt: bytes = field(repr=False)
+    announcer: Announcing
     cache: Cache = field(default_factory=Cache)
     judge: Judge | None = None
 

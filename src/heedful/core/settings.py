@@ -21,6 +21,14 @@ class Unmatched(StrEnum):
     ALLOW = "allow"
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Webhook:
+    url: str
+    secret: str
+    page: str
+    """The review page's address, for links."""
+
+
 @dataclass(frozen=True, slots=True)
 class ActingSettings:
     unmatched: Unmatched = Unmatched.VERIFY_FIRST
@@ -28,6 +36,7 @@ class ActingSettings:
     observe: bool = False
     guesses: Guesses = Guesses.ENFORCE
     trail_days: int | None = None
+    webhook: Webhook | None = None
     tools: Mapping[str, Declaration] = field(default_factory=dict)
     programs: Mapping[str, Any] = field(default_factory=dict)
     """The rows that the user adds to the table of programs."""

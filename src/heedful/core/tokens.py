@@ -26,6 +26,8 @@ class Token(Record):
     created_at: datetime
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
+    nested: bool = False
+    """It is an operator's, and also reaches the namespaces inside its own."""
 
     def is_live(self, now: datetime) -> bool:
         return self.revoked_at is None and (self.expires_at is None or now < self.expires_at)

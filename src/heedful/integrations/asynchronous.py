@@ -9,6 +9,8 @@ from functools import partial, wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from heedful.calls import approvals
+from heedful.core.calls import Answer
 from heedful.core.errors import InputError
 from heedful.store import Store, open
 
@@ -77,6 +79,15 @@ class AsyncStore:
         """The same store in another namespace, named in full. It is not awaited."""
         return AsyncStore(self.sync.namespace(name, clearance=clearance))
 
+    async def wait(self, request_id: str, *, timeout: float = 60, agent: str | None = None) -> Answer:
+        """As `Store.wait`. It holds no thread while it waits, and can be cancelled."""
+        for pause in approvals.pauses(timeout):
+            await asyncio.sleep(pause)
+            answer = await asyncio.to_thread(self.sync.wait, request_id, timeout=0, agent=agent)
+            if answer.status != "pending":
+                break
+        return answer
+
     close = _awaitable(Store.close)
     place = _awaitable(Store.place)
     namespaces = _awaitable(Store.namespaces)
@@ -100,6 +111,8 @@ class AsyncStore:
     revoke = _awaitable(Store.revoke)
     grants = _awaitable(Store.grants)
     pending = _awaitable(Store.pending)
+    count_pending = _awaitable(Store.count_pending)
+    stopped = _awaitable(Store.stopped)
     approve = _awaitable(Store.approve)
     deny = _awaitable(Store.deny)
     log = _awaitable(Store.log)
@@ -108,6 +121,8 @@ class AsyncStore:
     exempt = _awaitable(Store.exempt)
     triggers = _awaitable(Store.triggers)
     remove_trigger = _awaitable(Store.remove_trigger)
+    change_rule = _awaitable(Store.change_rule)
+    conditions_for = _awaitable(Store.conditions_for)
     accept = _awaitable(Store.accept)
     accept_rules_file = _awaitable(Store.accept_rules_file)
     test_rules = _awaitable(Store.test_rules)

@@ -1,5 +1,6 @@
-"""The MCP server: the memory tools and `authorize`, for any transport."""
+"""The MCP server: the memory tools, `authorize` and `wait`, for any transport."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import Callable
@@ -8,10 +9,11 @@ from typing import Annotated, Any
 
 import heedful
 from heedful.core.actions import Reason
-from heedful.core.calls import Verdict
+from heedful.core.calls import Answer, Verdict
 from heedful.core.errors import HeedfulError, MissingExtraError
 from heedful.core.records import Record
 from heedful.core.tokens import Role
+from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.memory_tools import Forgotten, MemoryTools, Recalled, Remembered
 from heedful.notes import permissions
 from heedful.store import Store
@@ -30,6 +32,8 @@ _INSTRUCTIONS = (
     "or their work, and follow its action. Call remember when you learn something lasting. Call authorize just before "
     "any other tool that sends, pays, changes or deletes, and make that call only if the answer is to proceed."
 )
+# Clients commonly give up on a tool after a minute.
+_LONGEST_WAIT = 50
 
 _log = logging.getLogger(__name__)
 
@@ -63,8 +67,11 @@ def build_server(
     def store_of(context: Context) -> Store:
         return store(context) if callable(store) else store
 
+    def agent_of(context: Context) -> str | None:
+        return agent(context) if callable(agent) else agent
+
     def tools(context: Context) -> MemoryTools:
-        return MemoryTools(store_of(context), k=k, budget=budget)
+        return MemoryTools(store_of(context), k=k, budget=budget, agent=agent_of(context))
 
     def remember(
         text: Annotated[str, Field(description="The note")], context: Context
@@ -98,8 +105,20 @@ def build_server(
             )
         return _answer(
             "authorize",
-            lambda: _authorize(store_of(context), agent(context) if callable(agent) else agent, tool, arguments),
+            lambda: _authorize(store_of(context), agent_of(context), tool, arguments),
         )
+
+    async def wait(
+        request_id: Annotated[str, Field(description="As authorize or recall gave it")],
+        context: Context,
+        timeout: Annotated[float, Field(ge=0, le=_LONGEST_WAIT, description="In seconds")] = 30,
+    ) -> Annotated[CallToolResult, Answer]:
+        """Wait for a person to approve or deny a request. If they approve, ask again in exactly the same way."""
+        own, name = await asyncio.to_thread(lambda: (store_of(context), agent_of(context)))
+        try:
+            return _result(await AsyncStore(own).wait(request_id, timeout=timeout, agent=name))
+        except HeedfulError as error:
+            raise ToolError(str(error)) from None
 
     options = {"instructions": _INSTRUCTIONS, "version": heedful.__version__, "log_level": None} | options
     server: MCPServer = MCPServer("heedful", **options)
@@ -109,6 +128,7 @@ def build_server(
         (recall, MemoryTools.recall, "Recall", _hints(read_only=True, idempotent=True)),
         (forget, MemoryTools.forget, "Forget a note", _hints(destructive=True, idempotent=True)),
         (authorize, authorize, "Ask whether a call may run", _hints()),
+        (wait, wait, "Wait for a person's answer", _hints(read_only=True, idempotent=True)),
     ):
         server.add_tool(
             function, title=title, description=inspect.getdoc(described), annotations=hints, structured_output=True
@@ -140,4 +160,8 @@ def _answer(name: str, work: Callable[[], Record]) -> CallToolResult:
         # The SDK shows the model the text of no other error.
         raise ToolError(str(error)) from None
     _log.info("Answered %s", name)
+    return _result(result)
+
+
+def _result(result: Record) -> CallToolResult:
     return CallToolResult(content=[TextContent(type="text", text=str(result))], structured_content=result.to_dict())

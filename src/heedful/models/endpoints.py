@@ -62,7 +62,7 @@ def post_json(url: str, body: object, *, key: str | None, key_name: str) -> Any:
     """Post JSON and read the JSON reply. `key_name` is the setting to name if the key is refused."""
     host = re.split(r"[/?#]", url.partition("//")[2])[0].rpartition("@")[2]
     try:
-        with _client(url) as client:
+        with client_for(url) as client:
             # A redirect would carry the key to a host that the user never named.
             reply = client.request("POST", url, json=body, headers=_authorization(url, key), redirect=False)
     except HTTPError as error:
@@ -79,7 +79,7 @@ def post_json(url: str, body: object, *, key: str | None, key_name: str) -> Any:
         raise ModelError(f"The endpoint at {host} did not answer in JSON. Check its URL.") from None
 
 
-def _client(url: str) -> urllib3.PoolManager:
+def client_for(url: str) -> urllib3.PoolManager:
     """One for each request, so that a fork shares no socket."""
     parts = urlsplit(url)
     proxy = getproxies().get(parts.scheme)

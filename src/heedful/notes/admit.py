@@ -77,7 +77,10 @@ def admit(
     def with_known(text: str, found: Sequence[Finding]) -> list[Finding]:
         return [*found, *_uncleared(_repeats_of_known(text, found, known, may_mask), correction)]
 
-    findings = tuple(sorted(with_known(draft.text, own), key=lambda finding: (finding.start, finding.end)))
+    standing = (
+        finding for finding in with_known(draft.text, own) if finding in own or not correction.dismisses(finding)
+    )
+    findings = tuple(sorted(standing, key=lambda finding: (finding.start, finding.end)))
     masker = Masker(namespace, note_id, earlier, lambda value: secret.handle if (secret := known.get(value)) else None)
     text = masker.mask(draft.text, findings)
     labels, metadata = mask_fields(
@@ -205,7 +208,7 @@ _RULE_TYPES = ("policy", "rule", "correction", "credential")
 
 def effective_findings(draft: Draft, detected: Sequence[Finding], correction: Correction) -> tuple[Finding, ...]:
     """Labels can add a rule and set its level. Only a correction can take a finding away."""
-    kept = [finding for finding in detected if finding.kind not in correction.cleared] + list(correction.marked)
+    kept = [one for one in _uncleared(detected, correction) if not correction.dismisses(one)] + list(correction.marked)
     rules = _rules(draft, [finding for finding in kept if finding.kind == RULE], correction)
     findings = [finding for finding in kept if finding.kind != RULE] + rules
     return tuple(sorted(findings, key=lambda finding: (finding.start, finding.end)))

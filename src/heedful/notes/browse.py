@@ -1,15 +1,17 @@
 """Reading notes by id and in order, as a caller may see them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import groupby
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import events, notes
 from heedful.core.actions import Action
 from heedful.core.errors import NotFoundError
 from heedful.core.filters import Condition
-from heedful.core.handles import map_strings, unmask
+from heedful.core.handles import map_strings, strings_in, unmask
 from heedful.core.labels import is_archived
 from heedful.core.namespaces import encode_namespace
 from heedful.core.notes import Event, Note, Revision, Source, Status
@@ -35,23 +37,48 @@ def place_of(scope: Scope, note_id: str) -> int:
 
 
 def iterate(
-    scope: Scope, where: Sequence[Condition], status: Status | None, kind: str | None, after: int, *, inherited: bool
+    scope: Scope,
+    where: Sequence[Condition],
+    status: Status | None,
+    kind: str | None,
+    after: int,
+    *,
+    inherited: bool,
+    nested: bool = False,
+    contains: str | None = None,
 ) -> Iterator[Note]:
     """No transaction stays open between pages, so the caller may write while it iterates."""
     namespaces = scope.visible if inherited else [scope.own]
     while True:
         with scope.parts.backend.read() as transaction:
-            page, now = notes.page(transaction, namespaces, where, after, _PAGE), scope.now()
+            page, now = notes.page(transaction, namespaces, where, after, _PAGE, nested=nested), scope.now()
             wanted = [
                 revision
                 for revision in page
                 if status in (None, revision.status(now)) and kind in (None, *(f.kind for f in revision.findings))
             ]
-            found = present_all(scope, transaction, wanted)
+            found = []
+            # A note's spans are read as its own namespace would read them.
+            for home, some in groupby(wanted, lambda revision: revision.namespace):
+                there = replace(scope, namespace=home)
+                found += present_all(there, transaction, _containing(there, transaction, list(some), contains))
         yield from found
         if len(page) < _PAGE:
             return
         after = page[-1].ordinal
+
+
+def _containing(scope: Scope, transaction: Transaction, revisions: list[Revision], words: str | None) -> list[Revision]:
+    """Withheld prose is searched, as a recall searches it. An exact value is not, or it could be guessed by parts."""
+    if words is None:
+        return revisions
+    wanted, found = words.casefold().split(), []
+    for revision, text in zip(revisions, vault.readable_texts(scope, transaction, revisions), strict=True):
+        shown = present_all(scope, transaction, [revision])[0] if scope.clearance else revision
+        said = "\n".join([text, shown.text, *strings_in(list(shown.metadata.values()))]).casefold()
+        if revision.id == words.strip() or all(word in said for word in wanted):
+            found.append(revision)
+    return found
 
 
 def history(scope: Scope, note_id: str) -> list[Event]:

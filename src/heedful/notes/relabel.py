@@ -10,7 +10,7 @@ from heedful.core.actions import Action
 from heedful.core.drafts import Draft
 from heedful.core.errors import InputError
 from heedful.core.findings import RULE, UNSETTLED, Finding
-from heedful.core.handles import Span, strings_in
+from heedful.core.handles import HANDLE, Span, strings_in
 from heedful.core.notes import Correction, EventKind, Note, Revision, Source
 from heedful.core.scope import Scope
 from heedful.detectors import teach
@@ -19,7 +19,7 @@ from heedful.notes import index, lifecycle
 from heedful.notes.browse import present_all
 from heedful.notes.readmit import InFields, Readmitted, outgrown, readmit
 from heedful.notes.spread import Spread, given_up
-from heedful.secrets.mask import redact
+from heedful.secrets.mask import pieces, redact
 
 _SECRET_IN_LABELS = "These labels hold a secret, and an operator's labels are not masked. Leave it out."
 
@@ -32,6 +32,11 @@ class Relabelling:
     level: Action | None
     labels: dict[str, Any] = field(repr=False)
     confirm: bool
+
+    @property
+    def handles(self) -> list[str]:
+        """Those of `clear` that name one span, and not a kind."""
+        return [name for name in self.clear if HANDLE.fullmatch(name)]
 
 
 def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
@@ -52,11 +57,15 @@ def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
                 return replace(revision, correction=_marking(revision.correction, marks)), in_fields
             if asked.mark and not marks:
                 raise InputError(f"Note {note_id} does not hold that span. Copy it exactly as it was written.")
-            correction = _marking(_corrected(revision.correction, asked), marks)
+            dismissed = _behind(revision, written.text, stored, asked.handles)
+            correction = _marking(_corrected(revision.correction, asked, dismissed), marks)
             return replace(revision, correction=correction, held=revision.held and not asked.confirm), in_fields
 
         after = readmit(notes.revisions(transaction, scope.own, note_id), stored, known, review)
-        kept = [*after.spans, *(s for s in outgrown(stored, after.spans) if not set(s.kinds) & set(asked.clear))]
+        kept = [
+            *after.spans,
+            *(s for s in outgrown(stored, after.spans) if not {s.handle, *s.kinds} & set(asked.clear)),
+        ]
         with changing(transaction, scope.own) as changes:
             _store(scope, changes, after, kept)
             lifecycle.record(changes, latest := after.revisions[-1], EventKind.RELABELLED, Source.OPERATOR, now, now)
@@ -83,7 +92,7 @@ def _store(scope: Scope, changes: Changes, after: Readmitted, kept: list[Span]) 
 
 def _check(scope: Scope, asked: Relabelling) -> None:
     kinds = (*teach.load(scope.parts.backend).sensitive_kinds, UNSETTLED)
-    if any(kind not in (*kinds, RULE) for kind in asked.clear) or asked.mark not in (None, *kinds):
+    if any(kind not in (*kinds, RULE, *asked.handles) for kind in asked.clear) or asked.mark not in (None, *kinds):
         raise InputError(
             f"Unknown kind. Use one of: {', '.join(kinds)}. To make a rule, pass level; to undo one, clear rule."
         )
@@ -98,11 +107,28 @@ def _check(scope: Scope, asked: Relabelling) -> None:
         raise InputError(_SECRET_IN_LABELS)
 
 
-def _corrected(correction: Correction, asked: Relabelling) -> Correction:
-    cleared = (kind for kind in (*correction.cleared, *asked.clear) if not (kind == RULE and asked.level))
+def _behind(revision: Revision, text: str, stored: list[Span], handles: list[str]) -> list[Finding]:
+    """The findings that keep these handles in a note's text."""
+    found: list[Finding] = []
+    for handle in handles:
+        value = next((span.value for span in stored if span.handle == handle and handle in revision.text), None)
+        if value is None:
+            raise InputError(f"The text of note {revision.id} does not show {handle}. Copy a handle from it.")
+        for piece in (one for one in pieces(text, revision.findings) if text[one.start : one.end] == value):
+            alike = (one for one in revision.findings if one.sensitive and one.is_value == piece.is_value)
+            found += (one for one in alike if one.start < piece.end and piece.start < one.end)
+    return found
+
+
+def _corrected(correction: Correction, asked: Relabelling, dismissed: list[Finding]) -> Correction:
+    kinds = (kind for kind in (*correction.cleared, *asked.clear) if kind not in asked.handles)
+    cleared = (kind for kind in kinds if not (kind == RULE and asked.level))
     return Correction(
         cleared=tuple(dict.fromkeys(cleared)),
-        marked=tuple(finding for finding in correction.marked if finding.kind not in asked.clear),
+        marked=tuple(
+            finding for finding in correction.marked if finding.kind not in asked.clear and finding not in dismissed
+        ),
+        dismissed=tuple(dict.fromkeys([*correction.dismissed, *dismissed])),
         level=asked.level or (None if RULE in asked.clear else correction.level),
         labels=(correction.labels or {}) | asked.labels or None,
         confirmed=correction.confirmed or asked.confirm or asked.level is not None,

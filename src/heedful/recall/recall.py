@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import notes, requests, trail
+from heedful.backends.tables import notes, trail
 from heedful.calls import approvals
+from heedful.calls.approvals import Earlier
+from heedful.calls.decide import covers
 from heedful.calls.trail import sweep
-from heedful.core.actions import Code
+from heedful.core.actions import Action, Code
 from heedful.core.calls import ActionType, Operation, Request, Verdict
 from heedful.core.checks import MAX_QUERY
 from heedful.core.filters import Condition
@@ -47,6 +49,7 @@ class Question:
     where: Sequence[Condition] = ()
     frame: str | None = None
     stakes: Stakes = field(default_factory=Stakes)
+    agent: str | None = None
 
     @property
     def searched(self) -> str:
@@ -59,17 +62,18 @@ def recall(scope: Scope, question: Question) -> Recall:
     # The past is not asked about in order to act, so it neither spends an approval nor asks for one.
     release = None if question.moment.historical else wanted_release(facts)
     with scope.parts.backend.write(durable=False) as transaction:
-        request = _earlier_request(scope, transaction, question.query, release) if release else None
-        if release and request and request.status == Code.APPROVED:
-            facts = replace(facts, approval=Approval(request.id, release))
-        ruling = decide(facts)
-
-        request_id = None
-        if facts.approval:
-            requests.delete(transaction, facts.approval.id)
-        elif release:
-            request_id = request.id if request else _ask(scope, transaction, question.query, release, ruling)
-        values = _show(scope, transaction, facts, shown, ruling)
+        ruling, request_id, news = decide(facts), None, None
+        if release:
+            earlier = _earlier(scope, transaction, question, release)
+            is_shown = earlier.open is not None and _has_shown(earlier.open, facts, ruling)
+            if earlier.approval and is_shown:
+                earlier.close(transaction, went_through=True)
+                ruling = decide(facts := replace(facts, approval=Approval(earlier.approval.id, release)))
+            else:
+                ruling = replace(ruling, reasons=(*ruling.reasons, *earlier.remarks))
+                request_id, news = _ask(scope, transaction, question, release, ruling, earlier, is_shown)
+        values = _show(scope, transaction, question, facts, shown, ruling)
+    scope.parts.announcer.tell(news)
     return _present(question, facts, shown, ruling, values, request_id)
 
 
@@ -99,27 +103,42 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
     return facts, framing.reorder(candidates[:k]) if framing else candidates[:k]
 
 
-def _fingerprint(scope: Scope, query: str, release: Release) -> str:
+def _earlier(scope: Scope, transaction: Transaction, question: Question, release: Release) -> Earlier:
     # By revision, so that an approval does not fit a note that has been rewritten since.
-    keys = sorted(note.key for note in release.notes)
-    return approvals.fingerprint(scope, "recall", query, keys, sorted(release.handles))
+    asked = "recall", question.query, sorted(note.key for note in release.notes), sorted(release.handles)
+    unnamed = approvals.earlier(scope, transaction, approvals.fingerprint(scope, *asked), scope.now())
+    # An approval whose card named no asker is for whoever asks.
+    if question.agent is None or unnamed.approval:
+        return unnamed
+    return approvals.earlier(scope, transaction, approvals.fingerprint(scope, *asked, question.agent), scope.now())
 
 
-def _earlier_request(scope: Scope, transaction: Transaction, query: str, release: Release) -> Request | None:
-    return requests.for_call(transaction, scope.own, _fingerprint(scope, query, release), scope.now())
+def _has_shown(request: Request, facts: Facts, ruling: Ruling) -> bool:
+    """Whether the request cites each rule whose check an approval would answer."""
+    checks = {rule.revision.id for rule in facts.rules if rule.level is Action.VERIFY_FIRST}
+    return covers(request.reasons, (reason for reason in ruling.reasons if reason.memory_id in checks))
 
 
-def _ask(scope: Scope, transaction: Transaction, query: str, release: Release, ruling: Ruling) -> str:
+def _ask(
+    scope: Scope,
+    transaction: Transaction,
+    question: Question,
+    release: Release,
+    ruling: Ruling,
+    earlier: Earlier,
+    is_shown: bool,
+) -> tuple[str, Request | None]:
     """Leave a request for a person, whose approval shows what is withheld to this same recall, once."""
-    masked = without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(ends(query, MAX_QUERY)))
+    masked = without_unstored_secrets(scope, SpelledSecrets(scope, transaction).mask(question.searched))
     return approvals.leave(
         scope,
         transaction,
-        _fingerprint(scope, query, release),
+        earlier,
+        is_shown=is_shown,
         kind="recall",
         verdict=Verdict.VERIFY_FIRST,
         tool="recall",
-        agent=None,
+        agent=question.agent and approvals.kept_name(scope, transaction, question.agent),
         arguments={"query": masked, "notes": [note.id for note in release.notes], "handles": list(release.handles)},
         operation=Operation(ActionType.READ),
         reasons=[reason for reason in ruling.reasons if reason.code not in _NO_GROUNDS],
@@ -127,18 +146,20 @@ def _ask(scope: Scope, transaction: Transaction, query: str, release: Release, r
 
 
 def _show(
-    scope: Scope, transaction: Transaction, facts: Facts, shown: Sequence[Candidate], ruling: Ruling
+    scope: Scope, transaction: Transaction, question: Question, facts: Facts, shown: Sequence[Candidate], ruling: Ruling
 ) -> dict[str, str]:
     """Record the recall, and give the withheld values that it may show, by their handles."""
     released = facts.approval.release.handles if facts.approval else ()
     revisions = [one.revision for one in shown] + [rule.revision for rule in facts.rules]
     values = cleared_values(scope, transaction, revisions, released)
-    detail = {
+    detail: dict[str, object] = {
         "reasons": ruling.reasons,
         "evidence": [one.revision.id for one in shown],
         "shown_by_clearance": [handle for handle in values if handle not in released],
     }
-    trail.record(transaction, scope.own, scope.now(), "recall", outcome=ruling.action, detail=detail)
+    detail |= {"dry_run": True} if question.moment.historical else {}
+    asker = question.agent and approvals.kept_name(scope, transaction, question.agent)
+    trail.record(transaction, scope.own, scope.now(), "recall", actor=asker, outcome=ruling.action, detail=detail)
     sweep(scope, transaction)
     return values
 

@@ -45,7 +45,7 @@ def check_terms(kind: TriggerKind, when: object, tools: object, level: object = 
     return Terms(kind, None if when is None else check_condition(when).text, names, chosen)
 
 
-def add(scope: Scope, rule_id: str, terms: Terms) -> Trigger:
+def add(scope: Scope, rule_id: str, terms: Terms, examples: tuple[Example, ...] = ()) -> Trigger:
     """The same terms twice are one trigger."""
     with editing(scope) as transaction:
         rule = _rule_for(scope, transaction, rule_id, terms)
@@ -58,6 +58,7 @@ def add(scope: Scope, rule_id: str, terms: Terms) -> Trigger:
                 f"A rule can have {MOST_OF_A_RULE} triggers and exemptions. Remove one, or join two with ||."
             )
         trigger = replace(same, accepted_for=rule.digest, rule_level=rule.level) if same else new(scope, rule, terms)
+        trigger = replace(trigger, examples=(*trigger.examples, *examples))
         save(scope, transaction, "added", trigger)
         return trigger
 

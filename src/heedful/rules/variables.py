@@ -69,7 +69,7 @@ class Surroundings:
             self._converted[key] = None
             with suppress(_UnknownError):
                 given = self._history(parsed) if name == "history" else getattr(self.situation, name)
-                self._converted[key] = _data(given)
+                self._converted[key] = as_seen(given)
         if self._converted[key] is None:
             raise _UnknownError
         return self._converted[key]
@@ -128,9 +128,9 @@ class View:
         if name.removesuffix("s") in call.operation.unreadable and name in ("amount", "recipients"):
             raise _UnknownError
         if name in PARSED_FIELDS:
-            return _data(_parsed_field(call, name))
+            return as_seen(_parsed_field(call, name))
         own = {"tool": call.tool, "args": call.arguments, "agent": self._around.agent}
-        return _data(own[name] if name in own else getattr(call.operation, name))
+        return as_seen(own[name] if name in own else getattr(call.operation, name))
 
 
 def _parsed_field(call: ParsedCall, name: str) -> Any:
@@ -139,7 +139,7 @@ def _parsed_field(call: ParsedCall, name: str) -> Any:
     return [{field: getattr(command, field) for field in COMMAND_FIELDS} for command in call.commands]
 
 
-def _data(value: object) -> Any:
+def as_seen(value: object) -> Any:
     """The value in the types that CEL has."""
     room = MAX_CHARACTERS
 

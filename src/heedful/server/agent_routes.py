@@ -6,10 +6,11 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 
-from heedful.core.calls import Decision
+from heedful.core.calls import Answer, Decision
 from heedful.core.notes import Note, Source
 from heedful.core.recalls import Recall
 from heedful.core.tokens import Token
+from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.memory_tools import Forgotten, MemoryTools
 from heedful.notes import permissions
 from heedful.server import bodies
@@ -42,7 +43,9 @@ def recall(body: bodies.Question, caller: AnyCaller) -> Reply:
     """Find the relevant notes, and say what may be done with them."""
     caller.keep_to(body, "recall")
     as_of = datetime.now(UTC) if body.dry_run and body.as_of is None else body.as_of
-    return Reply(caller.store.recall(**body.model_dump(exclude={"dry_run", "as_of"}), as_of=as_of))
+    return Reply(
+        caller.store.recall(**body.model_dump(exclude={"dry_run", "as_of"}), as_of=as_of, agent=caller.token.name)
+    )
 
 
 @router.post("/authorize", response_model=Decision)
@@ -51,6 +54,13 @@ def authorize(body: bodies.Call, caller: AnyCaller) -> Reply:
     caller.keep_to(body, "authorize")
     asking: dict[str, Any] = {} if caller.is_operator else {"agent": caller.token.name}
     return Reply(caller.store.authorize(**body.model_dump() | asking))
+
+
+@router.post("/wait", response_model=Answer)
+async def wait(body: bodies.Wait, caller: AnyCaller) -> Reply:
+    """Wait for a person's answer to a request. An agent's token learns only of its own."""
+    agent = None if caller.is_operator else caller.token.name
+    return Reply(await AsyncStore(caller.store).wait(body.id, timeout=body.timeout, agent=agent))
 
 
 @router.post("/forget", response_model=Forgotten)

@@ -26,7 +26,7 @@ from heedful.server import agent_routes, operator_routes, reference
 from heedful.server.callers import Caller, identify
 from heedful.server.door import Door, host_name
 from heedful.server.replies import Health, Problem, Reply, explain
-from heedful.store import Store
+from heedful.store import Store, announce_for_others
 
 MAX_BODY = 4 * 1024 * 1024
 
@@ -80,11 +80,13 @@ def create_app(
         store.kinds()
         return Reply(Health("ok"))
 
+    served = () if within is None else check_namespace(within)
+    announce_for_others(store, served)
     fixed = _fixed_pages(reference.describe(app))
     app.router.routes += [*mcp_app.routes, *fixed]
     return Door(
         app,
-        partial(identify, store, within=() if within is None else check_namespace(within)),
+        partial(identify, store, within=served),
         public={"/health", *(route.path for route in fixed)},
         hosts=None if hosts is None else {host_name(name) for name in check_names(hosts, "hosts")} - {""},
         max_body=max_body,

@@ -114,10 +114,15 @@ class Approval(Id):
     """By default, in an hour."""
 
 
+class Wait(Id):
+    timeout: float = Field(30, ge=0, le=300, examples=[0])
+    """In seconds. The status is pending if nobody has answered by then."""
+
+
 class Relabelling(_Body):
     id: Name = Field(examples=["task-41"])
     clear: Names = Field([], examples=[["personal"]])
-    """The kinds that were false alarms."""
+    """The kinds, or the single handles, that were false alarms."""
     mark: Name | None = None
     """Withhold span, or else the whole note, as this kind."""
     span: str | None = Field(None, max_length=MAX_NOTE)
@@ -179,16 +184,56 @@ class Acceptance(Id):
     """Accept instead that this rule stops no call which cannot show whether it is broken."""
 
 
+class RuleChange(NewExemption):
+    add: Literal["trigger", "exemption"] | None = Field(None, examples=["exemption"])
+    """What `when` and `tools` are for."""
+    trigger_level: Literal["warn", "verify_first", "block"] | None = None
+    remove: Name | None = None
+    """A trigger's or exemption's id. With `add`, this is an edit."""
+    accept: Name | None = None
+    level: Literal["warn", "verify_first", "block"] | None = None
+    """The rule's."""
+    nested: bool = False
+    """Also try the calls that wait in the namespaces inside."""
+    dry_run: bool = False
+
+
+class SeenCall(_Body):
+    tool: Name = Field(examples=["refund"])
+    arguments: dict[str, Any] | None = Field(None, examples=[{"order_id": "A7", "amount": 320}])
+    agent: Name | None = None
+
+
+class Reach(_Query):
+    nested: bool = False
+    """Also in the namespaces inside this one. It takes a token made with --nested."""
+
+
+class RequestFilter(Reach):
+    kind: Literal["call", "recall"] | None = None
+    tool: Name | None = None
+    agent: Name | None = None
+    contains: Name | None = None
+    """Words of the request, or its id, its namespace or a rule's id."""
+
+
+class RequestPage(RequestFilter):
+    limit: PageSize | None = None
+    """By default, all."""
+    after: int | None = Field(None, ge=0, le=2**53)
+    """The last place of the page before."""
+
+
 class TriggerFilter(_Query):
     rule_id: Name | None = None
 
 
-class NoteFilter(_Query):
+class NoteFilter(Reach):
     status: Literal["active", "quarantined", "superseded", "retracted", "expired", "all"] = "active"
     kind: Name | None = None
     """A kind of finding, such as rule or credential."""
     contains: Name | None = None
-    """Words of the masked text, or an id."""
+    """An id, or words of the text or the metadata. Withheld prose is searched, and exact values are not."""
     where: Json[dict[str, Any]] | None = None
     """A filter on metadata, as JSON."""
     confirmed: bool | None = None
@@ -196,7 +241,8 @@ class NoteFilter(_Query):
     inherited: bool = True
     limit: PageSize = 100
     after: Name | None = None
-    """The last id of the page before."""
+    """The last id of the page before. With nested, use offset."""
+    offset: int = Field(0, ge=0, le=2**31)
 
 
 class NoteId(_Query):
@@ -208,7 +254,9 @@ class GrantFilter(_Query):
     """Also those that are expired, revoked or used up."""
 
 
-class TrailFilter(_Query):
+class TrailFilter(Reach):
+    about: Name | None = None
+    """An id, a tool or an agent anywhere in an entry. A rule's id gives the calls that it stopped."""
     event: Name | None = None
     subject: Name | None = None
     outcome: Name | None = None

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from heedful.core.calls import Grant, Request
+from heedful.calls.trail import Stopped
+from heedful.core.calls import Grant, Request, Waiting
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.findings import RULE, UNSETTLED
 from heedful.core.frames import Reconciliation
@@ -13,8 +14,10 @@ from heedful.core.notes import Event, Note
 from heedful.core.records import TrailEntry
 from heedful.core.rules import Rule, Trigger
 from heedful.core.teaching import Kind
+from heedful.rules.alike import Likeness
+from heedful.rules.mend import Mended
 from heedful.server import bodies
-from heedful.server.callers import OperatorsStore, operators_store
+from heedful.server.callers import AnyCaller, OperatorsStore, operators_store
 from heedful.server.replies import Reply, Revealed
 
 router = APIRouter(tags=["Operator's token"], dependencies=[Depends(operators_store)])
@@ -29,18 +32,14 @@ def remember_messages(body: bodies.Conversation, store: OperatorsStore) -> Reply
 
 
 @router.get("/notes", response_model=list[Note])
-def notes(query: Annotated[bodies.NoteFilter, Query()], store: OperatorsStore) -> Reply:
+def notes(query: Annotated[bodies.NoteFilter, Query()], store: OperatorsStore, caller: AnyCaller) -> Reply:
     """List notes in the order of writing."""
     if query.kind and query.kind not in (known := [RULE, UNSETTLED, *(kind.name for kind in store.kinds())]):
         raise InputError(f"There is no such kind. Use one of: {', '.join(known)}.")
-    words = (query.contains or "").casefold().split()
-    found = (
-        note
-        for note in store.list(**query.model_dump(exclude={"contains", "confirmed", "limit"}))
-        if query.confirmed in (None, note.confirmed)
-        and (note.id == query.contains or all(word in note.text.casefold() for word in words))
-    )
-    return Reply(list(islice(found, query.limit)))
+    caller.check_nested(query.nested)
+    found = store.list(**query.model_dump(exclude={"confirmed", "limit", "offset"}))
+    fitting = (note for note in found if query.confirmed in (None, note.confirmed))
+    return Reply(list(islice(fitting, query.offset, query.offset + query.limit)))
 
 
 @router.get("/note", response_model=Note)
@@ -90,21 +89,29 @@ def kinds(store: OperatorsStore) -> Reply:
 
 
 @router.get("/pending", response_model=list[Request])
-def pending(store: OperatorsStore) -> Reply:
+def pending(query: Annotated[bodies.RequestPage, Query()], store: OperatorsStore, caller: AnyCaller) -> Reply:
     """The calls and recalls that wait for a person, the oldest first."""
-    return Reply(store.pending())
+    caller.check_nested(query.nested)
+    return Reply(store.pending(**query.model_dump()))
+
+
+@router.get("/count_pending", response_model=list[Waiting])
+def count_pending(query: Annotated[bodies.RequestFilter, Query()], store: OperatorsStore, caller: AnyCaller) -> Reply:
+    """How many wait, for each namespace that has any."""
+    caller.check_nested(query.nested)
+    return Reply(store.count_pending(**query.model_dump()))
 
 
 @router.post("/approve", response_model=Request)
-def approve(body: bodies.Approval, store: OperatorsStore) -> Reply:
-    """Let exactly that call or recall through, once."""
-    return Reply(store.approve(body.id, expires_at=body.expires_at))
+def approve(body: bodies.Approval, store: OperatorsStore, caller: AnyCaller) -> Reply:
+    """Let exactly that call or recall through, once, for the reasons that it shows."""
+    return Reply(store.approve(body.id, expires_at=body.expires_at, nested=caller.token.nested))
 
 
 @router.post("/deny", response_model=Request)
-def deny(body: bodies.Id, store: OperatorsStore) -> Reply:
+def deny(body: bodies.Id, store: OperatorsStore, caller: AnyCaller) -> Reply:
     """Turn a request down, or take back an approval that has not been used."""
-    return Reply(store.deny(body.id))
+    return Reply(store.deny(body.id, nested=caller.token.nested))
 
 
 @router.get("/grants", response_model=list[Grant])
@@ -163,7 +170,28 @@ def accept(body: bodies.Acceptance, store: OperatorsStore) -> Reply:
     return Reply(store.accept(**body.model_dump()))
 
 
+@router.post("/change_rule", response_model=Mended)
+def change_rule(body: bodies.RuleChange, store: OperatorsStore, caller: AnyCaller) -> Reply:
+    """Change a rule in one step, or with dry_run only see what that does to its examples and to what waits."""
+    caller.check_nested(body.nested)
+    return Reply(store.change_rule(**body.model_dump()))
+
+
+@router.post("/conditions_for", response_model=list[Likeness])
+def conditions_for(body: bodies.SeenCall, store: OperatorsStore) -> Reply:
+    """Conditions in CEL that each fit a call. Join some with && to exempt calls like it."""
+    return Reply(store.conditions_for(**body.model_dump()))
+
+
+@router.get("/stopped", response_model=list[Stopped])
+def stopped(query: Annotated[bodies.Reach, Query()], store: OperatorsStore, caller: AnyCaller) -> Reply:
+    """How many calls each rule has stopped."""
+    caller.check_nested(query.nested)
+    return Reply(store.stopped(nested=query.nested))
+
+
 @router.get("/log", response_model=list[TrailEntry])
-def log(query: Annotated[bodies.TrailFilter, Query()], store: OperatorsStore) -> Reply:
+def log(query: Annotated[bodies.TrailFilter, Query()], store: OperatorsStore, caller: AnyCaller) -> Reply:
     """This namespace's trail, the newest first."""
+    caller.check_nested(query.nested)
     return Reply(store.log(**query.model_dump()))

@@ -12,7 +12,7 @@ from heedful.core.checks import from_micros, optional_time, to_micros
 from heedful.core.filters import ORDERINGS, Condition
 from heedful.core.findings import Finding
 from heedful.core.handles import Withheld
-from heedful.core.namespaces import Namespace, decode_namespace
+from heedful.core.namespaces import Namespace, decode_namespace, span_of
 from heedful.core.notes import Correction, Ending, Revision, Source, Status
 
 
@@ -62,10 +62,19 @@ def count(transaction: Transaction, namespace: str) -> int:
 
 
 def page(
-    transaction: Transaction, namespaces: Sequence[str], where: Sequence[Condition], after: int, size: int
+    transaction: Transaction,
+    namespaces: Sequence[str],
+    where: Sequence[Condition],
+    after: int,
+    size: int,
+    *,
+    nested: bool = False,
 ) -> list[Revision]:
-    """Latest revisions in the order of first writing, from the one after the ordinal `after`."""
-    matches, parameters = _matches(namespaces, where)
+    """Latest revisions in the order of first writing, from the one after the ordinal `after`.
+
+    `nested` adds the namespaces inside the first of these.
+    """
+    matches, parameters = _matches(namespaces, where, nested=nested)
     condition = f"{matches} AND replaced_at IS NULL AND ordinal > ? ORDER BY ordinal LIMIT ?"
     return _select(transaction, condition, (*parameters, after, size))
 
@@ -112,8 +121,13 @@ def rules_and_triggered(transaction: Transaction, namespace: str) -> list[Revisi
     return _select(transaction, f"key IN ({keys}) ORDER BY key", (namespace, namespace))
 
 
-def _matches(namespaces: Sequence[str], where: Sequence[Condition]) -> tuple[str, list[object]]:
+def _matches(
+    namespaces: Sequence[str], where: Sequence[Condition], *, nested: bool = False
+) -> tuple[str, list[object]]:
     visible = f"namespace IN ({marks(namespaces)})"
+    if nested:
+        visible = f"({visible} OR namespace BETWEEN ? AND ?)"
+        namespaces = [*namespaces, *span_of(namespaces[0], nested=True)]
     sql = visible
     parameters: list[object] = [*namespaces]
     for condition in where:
@@ -159,6 +173,7 @@ def encode(revision: Revision) -> str:
         "held": revision.held,
         "ending": ending and [ending.how, to_micros(ending.at), ending.source],
         "cleared": correction.cleared,
+        "dismissed": _encode_findings(correction.dismissed),
         "marked": _encode_findings(correction.marked),
         "corrected_level": correction.level,
         "corrected_labels": correction.labels,
@@ -195,6 +210,7 @@ def decode(row: Row) -> Revision:
         detector_version=body["detector_version"],
         correction=Correction(
             cleared=tuple(body.get("cleared", ())),
+            dismissed=_decode_findings(body.get("dismissed", ())),
             marked=_decode_findings(body.get("marked", ())),
             level=_optional_action(body.get("corrected_level")),
             labels=body.get("corrected_labels"),

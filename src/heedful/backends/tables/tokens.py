@@ -8,13 +8,13 @@ from heedful.core.checks import from_micros, optional_micros, optional_time, to_
 from heedful.core.namespaces import decode_namespace, encode_namespace
 from heedful.core.tokens import Role, Token
 
-_COLUMNS = "id, name, role, namespace, clearance, created_at, expires_at, revoked_at"
+_COLUMNS = "id, name, role, namespace, clearance, created_at, expires_at, revoked_at, nested"
 
 
 def add(transaction: Transaction, token: Token, digest: str) -> None:
     times = to_micros(token.created_at), optional_micros(token.expires_at), None
     home, clearance = encode_namespace(token.namespace), json.dumps(token.clearance)
-    row = (digest, token.id, token.name, token.role.value, home, clearance, *times)
+    row = (digest, token.id, token.name, token.role.value, home, clearance, *times, int(token.nested))
     transaction.execute(f"INSERT INTO tokens (digest, {_COLUMNS}) VALUES ({marks(row)})", row)
 
 
@@ -41,6 +41,6 @@ def _select(transaction: Transaction, condition: str, *values: str) -> list[Toke
 
 
 def _decode(row: Row) -> Token:
-    id, name, role, namespace, clearance, created_at, expires_at, revoked_at = row
+    id, name, role, namespace, clearance, created_at, expires_at, revoked_at, nested = row
     times = from_micros(created_at), optional_time(expires_at), optional_time(revoked_at)
-    return Token(id, name, Role(role), decode_namespace(namespace), tuple(json.loads(clearance)), *times)
+    return Token(id, name, Role(role), decode_namespace(namespace), tuple(json.loads(clearance)), *times, bool(nested))

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from heedful.backends.protocol import Transaction
 from heedful.core.checks import from_micros, to_micros
+from heedful.core.namespaces import decode_namespace, span_of
 from heedful.core.records import TrailEntry, plain
 
 
@@ -27,18 +28,31 @@ def record(
 
 
 def latest(
-    transaction: Transaction, namespace: str, equal: Mapping[str, str], since: datetime | None, before: int, limit: int
+    transaction: Transaction,
+    namespace: str,
+    equal: Mapping[str, str],
+    since: datetime | None,
+    before: int,
+    limit: int,
+    *,
+    nested: bool = False,
+    about: str | None = None,
 ) -> list[TrailEntry]:
-    """The newest first. `equal` holds the wanted value of some columns."""
-    conditions = "".join(f" AND {column} = ?" for column in equal)
+    """The newest first. `equal` holds the wanted value of some columns; `about` is a name anywhere in an entry."""
+    conditions, values = "".join(f" AND {column} = ?" for column in equal), [*equal.values()]
+    if about is not None:
+        # Unlike LIKE, this minds case in both databases. In JSON a whole value follows a space or opens a list.
+        conditions += " AND (subject = ? OR actor = ? OR replace(replace(detail, ?, ''), ?, '') != detail)"
+        values += [about, about, f" {json.dumps(about)}", f"[{json.dumps(about)}"]
+    among, names = ("BETWEEN ? AND ?", span_of(namespace, nested=True)) if nested else ("= ?", (namespace,))
     rows = transaction.execute(
-        "SELECT seq, at, event, subject, actor, outcome, detail FROM trail "
-        f"WHERE namespace = ? AND at >= ? AND seq < ?{conditions} ORDER BY seq DESC LIMIT ?",
-        (namespace, -(2**62) if since is None else to_micros(since), before, *equal.values(), limit),
+        "SELECT seq, at, event, subject, actor, outcome, detail, namespace FROM trail "
+        f"WHERE namespace {among} AND at >= ? AND seq < ?{conditions} ORDER BY seq DESC LIMIT ?",
+        (*names, -(2**62) if since is None else to_micros(since), before, *values, limit),
     )
     return [
-        TrailEntry(seq, from_micros(at), event, subject, actor, outcome, json.loads(detail))
-        for seq, at, event, subject, actor, outcome, detail in rows
+        TrailEntry(seq, from_micros(at), event, subject, actor, outcome, json.loads(detail), decode_namespace(home))
+        for seq, at, event, subject, actor, outcome, detail, home in rows
     ]
 
 

@@ -167,7 +167,8 @@ def _correction(said: lines.Correction, text: str, terms: Terms) -> Correction:
         # Only an operator can release anything. What withholds more is safe from anyone.
         return Correction(marked=marked)
     level = Action(said.level) if said.level else None
-    return Correction(said.cleared, marked, level, check_labels(said.labels) or None, said.confirmed)
+    labels, dismissed = check_labels(said.labels) or None, _findings(said.dismissed, text)
+    return Correction(said.cleared, marked, level, labels, said.confirmed, dismissed)
 
 
 def _findings(found: tuple[lines.Finding, ...], text: str) -> tuple[Finding, ...]:

@@ -118,6 +118,8 @@ def _revision(revision: Revision, values: dict[str, str], *, masked: bool) -> Li
         detected, marked = [one | {"start": 0, "end": len(text)} for one in detected if one["kind"] == RULE], []
     corrected = {"cleared": correction.cleared, "marked": marked, "level": correction.level}
     corrected |= {"labels": correction.labels, "confirmed": correction.confirmed}
+    if correction.dismissed and not (masked and revision.withheld):
+        corrected["dismissed"] = plain(correction.dismissed)
     said = ("source", "at", "valid_until", "thread", "project", "supersedes", "contradicts")
     return {
         "text": text,

@@ -44,6 +44,7 @@ class Correction(Struct):
     level: Level | None = None
     labels: dict[str, Any] | None = None
     confirmed: bool = False
+    dismissed: tuple[Finding, ...] = ()
 
 
 class Ending(Struct):

@@ -122,7 +122,7 @@ class Restorer:
         _record(scope, changes.transaction, note.id)
         if note.masked:
             self.tally.notice("Some notes were exported masked, so their handles lead nowhere. Export with --reveal.")
-        if any(one.correction.cleared or one.correction.confirmed for one in note.versions):
+        if any(c.cleared or c.confirmed or c.dismissed for c in (one.correction for one in note.versions)):
             self.tally.notice("The file holds an operator's corrections, which were kept. --source user drops them.")
         return stored[-1]
 
