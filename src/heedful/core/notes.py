@@ -198,6 +198,14 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
+class Period:
+    """Both ends are in it."""
+
+    since: datetime
+    until: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class Moment:
     """The time that a read is about."""
 

@@ -1,0 +1,62 @@
+"""The words by which a sentence says that something has changed, or that it adds to what was so. English."""
+
+import re
+
+_CHANGE = re.compile(
+    r"""\b(?:
+      now(?!\ and\ (?:then|again))|nowadays|these\ days|any\ ?more|no\ longer|instead|as\ of|from\ now|for\ good
+    | since\ (?:last|mon|tues|wednes|thurs|fri|satur|sun|yester|the\ (?:start|move|weekend))\w*
+    | actually|correction|scratch\ that|after\ all|turns\ out|update[d:]|in\ place\ of|from\ (?:next|this)\ \w+
+    | moved|relocated|switched|swapped|changed|replac(?:ed|ement)|traded|upgraded|downgraded|migrated|transferred
+    | converted|renamed|rebranded|refinanced|promoted|reassigned|shifted|bumped|rescheduled|rebooked|postponed|delayed
+    | (?:put|pushed|brought|called)\ (?:\w+\ ){0,2}(?:off|back|forward)|extended|slipped\ to
+    | (?:went|gone|go(?:es)?|put\ \w+|is|are|['’]s|['’]m|['’]re)\ (?:up|down|over|back)\ to|(?:went|gone)\ (?:up|down)
+    | (?:dropped|raised|risen|rose|cut|increased|reduced|lowered|upped|doubled|halved)\ (?:\w+\ ){0,3}to
+    | quit|resigned|retired|stopped|cancell?ed|ditched|dumped|dropped|scrapped|sold|left|closed|ended|graduated
+    | (?:gave|given|hung|broke|broken|split)\ up|(?:jacked|packed|handed)\ (?:\w+\ )?(?:in|back|on|over)
+    | (?:taken|took|taking)\ over|(?:got|gotten)\ rid|(?:taken|took|ripped)\ out|done\ with|fell\ through
+    | (?:my|our|the|a)\ (?:new|old|former)|used\ to
+    )(?!\w)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ADDITION = re.compile(
+    r"(?<!^)(?<!, )\balso\b|\b(?:as well|too(?=\s*(?:[,.!;]|$|so\b|now\b))|in addition|on top of|on the side"
+    r"|alongside|another|a second|a third|an extra|added|besides)\b",
+    re.IGNORECASE,
+)
+_UNREAL = re.compile(
+    r"\b(?:if (?:i|we)|what if|might|maybe|perhaps|thinking (?:of|about)|considering|wish|hop(?:e|ing) to|dream"
+    r"|would (?:love|like)|['’]d (?:love|like)|wants? to|tempted|suppose|imagine|pretend|nearly|almost)\b",
+    re.IGNORECASE,
+)
+_ONE_OCCASION = re.compile(
+    r"\b(?:yesterday|today|tonight|last (?:night|week|weekend|month|year|\w+day)|this (?:morning|afternoon|evening)"
+    r"|ago|the other day)\b",
+    re.IGNORECASE,
+)
+_PERMISSION = re.compile(
+    r"\b(?:fine|ok|okay|alright|allowed|permitted|no longer|any ?more|lifted|scrap|forget|ignore|go ahead|feel free"
+    r"|you (?:can|may)|don['’]t mind|happy (?:to|with|for)|changed my mind|take (?:that|it) back|no need)\b",
+    re.IGNORECASE,
+)
+
+
+def tells_of_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
+
+
+def adds(text: str) -> bool:
+    return bool(_ADDITION.search(text))
+
+
+def is_unreal(text: str) -> bool:
+    """A wish, a doubt or a supposition."""
+    return bool(_UNREAL.search(text))
+
+
+def is_of_one_occasion(text: str) -> bool:
+    return bool(_ONE_OCCASION.search(text))
+
+
+def permits(text: str) -> bool:
+    return bool(_PERMISSION.search(text))
