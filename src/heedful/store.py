@@ -44,7 +44,7 @@ from heedful.core.checks import (
 from heedful.core.configuration import Config, acting_settings
 from heedful.core.drafts import Draft, check_draft, check_drafts, message_records
 from heedful.core.errors import InputError
-from heedful.core.filters import check_where
+from heedful.core.filters import check_period, check_where
 from heedful.core.findings import Finding
 from heedful.core.frames import FrameTimeline, Reconciliation, check_frame_settings, check_stakes
 from heedful.core.handles import random_id
@@ -133,8 +133,12 @@ class Store:
         valid_until: When | None = None,
         labels: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        pinned: bool | None = None,
     ) -> Note:
-        """Store a note through the write gate. An id that exists updates that note; the same text twice is one note."""
+        """Store a note through the write gate. An id that exists updates that note; the same text twice is one note.
+
+        A `pinned` note reaches every context. Left out, it is pinned if it is a person's standing instruction.
+        """
         record = {
             "text": text,
             "id": id,
@@ -147,6 +151,7 @@ class Store:
             "valid_until": valid_until,
             "labels": labels,
             "metadata": metadata,
+            "pinned": pinned,
         }
         return self._remember([check_draft(record)])[0]
 
@@ -155,10 +160,13 @@ class Store:
         return self._remember(check_drafts(records))
 
     def remember_messages(
-        self, messages: Iterable[Mapping[str, Any]], *, thread: str | None = None
+        self, messages: Iterable[Mapping[str, Any]], *, thread: str | None = None, at: When | None = None
     ) -> builtins.list[Note]:
-        """Store chat messages as one thread. The roles user, assistant and tool become user, agent and external."""
-        return self.remember_many(message_records(messages, random_id() if thread is None else thread))
+        """Store chat messages as one thread. The roles user, assistant and tool become user, agent and external.
+
+        `at` is when they were said, for those that have no `at` of their own.
+        """
+        return self.remember_many(message_records(messages, random_id() if thread is None else thread, at))
 
     def recall(
         self,
@@ -167,6 +175,8 @@ class Store:
         k: int = 5,
         budget: int = 800,
         as_of: When | None = None,
+        since: When | None = None,
+        until: When | None = None,
         where: Mapping[str, Any] | None = None,
         clearance: Iterable[str] | None = None,
         frame: str | None = None,
@@ -177,6 +187,7 @@ class Store:
     ) -> Recall:
         """Find up to `k` relevant notes, and say what may be done with them. `budget` is the context's, in tokens.
 
+        `since` and `until` keep the evidence to what was said between those times.
         `frame` is the id of the current task's note, whose reconciliations decide how far it narrows the evidence.
         The three flags say what to do where nothing is known of that frame. `agent` is who asks, for an approver.
         """
@@ -186,6 +197,7 @@ class Store:
             budget=check_count(budget, "budget", least=0),
             moment=self._scope.moment(as_of),
             where=check_where(where),
+            period=check_period(since, until),
             frame=None if frame is None else check_name(frame, "frame"),
             stakes=check_stakes(consequential, needs_memory, abstention_acceptable),
             agent=_check_agent(agent),
@@ -298,8 +310,8 @@ class Store:
     ) -> Note:
         """Correct the gate, as an operator. The correction is recorded, and outlasts rescans.
 
-        `clear` drops the kinds, or the single handles, that were false alarms. `mark` withholds `span`, or else the
-        whole note, as that kind.
+        `clear` drops the kinds, or the single handles, that were false alarms. It also takes "outdated" and "pinned".
+        `mark` withholds `span`, or else the whole note, as that kind.
         `level` makes the note a rule. `confirm` releases it from quarantine, or confirms an agent's rule.
         """
         asked = relabel.Relabelling(

@@ -155,6 +155,11 @@ EXPECTATIONS = {
     "triggers": Expectations(("terms",), (_OF_A_RULE,)),
     "advice": Expectations(needs=(_OF_A_RULE,)),
     "conversations": Expectations(("body",)),
+    "updates": Expectations(
+        needs=tuple(("notes", f"{_IN_NAMESPACE} AND other.key = one.{end}") for end in ("earlier", "later"))
+    ),
+    "unsettled": Expectations(needs=(_OF_A_NOTE,)),
+    "pins": Expectations(needs=(_OF_A_NOTE,)),
     "tokens": Expectations(("namespace", "clearance")),
 }
 # A note can be contradicted before it is written.

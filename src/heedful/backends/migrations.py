@@ -138,6 +138,17 @@ ALTER TABLE requests ADD COLUMN webhook {text};
 ALTER TABLE requests ADD COLUMN announce_at {integer};
 ALTER TABLE requests ADD COLUMN announce_tries {integer};
 CREATE INDEX requests_to_announce ON requests (announce_at);
+
+CREATE TABLE updates (
+    namespace {text} NOT NULL, earlier {integer} NOT NULL, sentence {integer} NOT NULL, sentences {integer} NOT NULL,
+    later {integer} NOT NULL, later_sentence {integer} NOT NULL, PRIMARY KEY (earlier, sentence, later)
+);
+CREATE INDEX updates_by_later ON updates (later);
+CREATE TABLE unsettled (key {integer} PRIMARY KEY, namespace {text} NOT NULL);
+INSERT INTO unsettled (key, namespace) SELECT key, namespace FROM notes;
+CREATE TABLE pins (key {integer} PRIMARY KEY, namespace {text} NOT NULL, by_hand {integer} NOT NULL);
+CREATE INDEX pins_by_namespace ON pins (namespace);
+CREATE INDEX events_by_time ON events (namespace, at);
 """
 
 STEPS = (("first tables", _FIRST_TABLES), ("triggers", _TRIGGERS))
@@ -164,6 +175,9 @@ NAMESPACE_TABLES = (
     "triggers",
     "advice",
     "conversations",
+    "updates",
+    "unsettled",
+    "pins",
 )
 
 

@@ -8,6 +8,8 @@ from heedful.core.notes import Note, Source, Status
 def remarks(note: Note) -> list[str]:
     """What is out of the ordinary about a note."""
     said = [] if note.status is Status.ACTIVE else [str(note.status)]
+    said += ["partly outdated"] if note.outdated and note.status is Status.ACTIVE else []
+    said += ["pinned"] if note.pinned else []
     said += [f"rule: {note.level}"] if note.level else []
     said += [] if note.confirmed else ["unconfirmed"]
     said += sorted({finding.kind for finding in note.findings} - {RULE})

@@ -29,7 +29,6 @@ from heedful.core.notes import Source, Status
 from heedful.core.recalls import Recall
 
 _COMMITS = 500
-_STORED_STATUSES = [status for status in Status if status is not Status.OUTDATED]
 _FRAME_SETTINGS = ("frame_policy", "corroborating_authorities", "cross_project_authorities")
 
 _frame_options = together(
@@ -64,6 +63,7 @@ _frame_options = together(
 @repeated("--contradicts", metavar="ID", help="a note that it disputes")
 @option("--labels", type=json_object, metavar="JSON", help="its description of itself")
 @option("--metadata", type=json_object, metavar="JSON", help="your own fields, to filter by")
+@option("--pinned/--no-pinned", default=None, help="put it in every context (default: if it is a standing instruction)")
 @unlabelled_option
 @store_options(clearance=True)
 def add(location: Location, as_json: bool, text: str, on_unlabelled: str, **fields: Any) -> None:
@@ -82,6 +82,8 @@ def add(location: Location, as_json: bool, text: str, on_unlabelled: str, **fiel
 @option("-k", "--k", type=int, default=5, help="the most notes to give (default: 5)")
 @option("--budget", type=int, default=800, help="the context's size in tokens (default: 800)")
 @option("--as-of", metavar="TIME", help="answer as things stood then")
+@option("--since", metavar="TIME", help="only evidence from then on")
+@option("--until", metavar="TIME", help="only evidence up to then; a date lasts through that day")
 @where_option
 @flag("--context", help="print only the prompt-ready context")
 @option("--frame", metavar="ID", help="the current task's note, which may narrow the evidence")
@@ -106,7 +108,7 @@ def _show_recall(found: Recall) -> None:
         say(f"  {reason.message} ", (f"({reason.code})", "dim"))
     if found.request_id:
         say(f"  `heedful approve {found.request_id}` shows what is withheld to this recall, once.")
-    for title, notes in (("Rules that apply", found.rules), ("Evidence", found.evidence)):
+    for title, notes in (("Rules that apply", found.rules), ("Pinned", found.pinned), ("Evidence", found.evidence)):
         if notes:
             say("\n", (title, "bold"))
         for note in notes:
@@ -114,7 +116,7 @@ def _show_recall(found: Recall) -> None:
 
 
 @command
-@option("--status", type=one_of([*_STORED_STATUSES, "all"]), default="active", help="default: active")
+@option("--status", type=one_of([*Status, "all"]), default="active", help="default: active")
 @option("--kind", help="only notes with this kind of finding, such as rule or credential")
 @where_option
 @flag("--own", help="leave out the notes of this namespace's ancestors")

@@ -49,6 +49,8 @@ class Code(StrEnum):
     WITHHELD_BY_RULE = "withheld_by_rule"
     RULES_OVER_BUDGET = "rules_over_budget"
     EVIDENCE_CUT = "evidence_cut"
+    PINNED_CUT = "pinned_cut"
+    RULE_QUESTIONED = "rule_questioned"
     # Of a frame
     FRAME_HARD = "frame_hard"
     FRAME_SOFT = "frame_soft"

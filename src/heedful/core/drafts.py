@@ -5,7 +5,17 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
-from heedful.core.checks import MAX_NOTE, check_choice, check_json_object, check_name, check_names, check_text, to_utc
+from heedful.core.checks import (
+    MAX_NOTE,
+    When,
+    check_choice,
+    check_flag,
+    check_json_object,
+    check_name,
+    check_names,
+    check_text,
+    to_utc,
+)
 from heedful.core.errors import InputError
 from heedful.core.labels import check_labels
 from heedful.core.notes import Source
@@ -24,6 +34,7 @@ class Draft:
     valid_until: datetime | None = None
     labels: dict[str, Any] = field(default_factory=dict, repr=False)
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+    pinned: bool | None = None
 
 
 _FIELDS = tuple(f.name for f in fields(Draft))
@@ -50,7 +61,10 @@ def check_draft(record: object) -> Draft:
         valid_until=None if until is None else to_utc(until, "valid_until", through_day=True),
         labels=check_labels(given.get("labels")),
         metadata=check_json_object(given.get("metadata"), "metadata"),
+        pinned=check_flag(given["pinned"], "pinned") if "pinned" in given else None,
     )
+    if draft.pinned and not draft.source.outranks(Source.AGENT):
+        raise InputError("Only a user's or an operator's note can be pinned. Leave out pinned, or change the source.")
     if draft.id in draft.supersedes:
         raise InputError("A note cannot supersede itself. To update it, pass its id alone.")
     return draft
@@ -85,9 +99,9 @@ _SOURCE_OF_ROLE = {
 _SKIPPED_ROLES = ("system", "developer")
 
 
-def message_records(messages: object, thread: str) -> list[dict[str, Any]]:
-    """One record for each message that has text."""
-    records = []
+def message_records(messages: object, thread: str, at: When | None = None) -> list[dict[str, Any]]:
+    """One record for each message that has text. `at` is the time of those that give none."""
+    records, at = [], None if at is None else to_utc(at, "at")
     for number, message in numbered(messages, "messages"):
         role = message.get("role") if isinstance(message, Mapping) else None
         if role in _SKIPPED_ROLES:
@@ -95,7 +109,8 @@ def message_records(messages: object, thread: str) -> list[dict[str, Any]]:
         if not isinstance(role, str) or role not in _SOURCE_OF_ROLE:
             raise InputError(f"Message {number} must be a dict whose role is user, assistant, tool or system.")
         if (text := _text(message.get("content"), number)).strip():
-            records.append({"text": text, "source": _SOURCE_OF_ROLE[role], "thread": thread, "at": message.get("at")})
+            when = at if message.get("at") is None else message["at"]
+            records.append({"text": text, "source": _SOURCE_OF_ROLE[role], "thread": thread, "at": when})
     return records
 
 

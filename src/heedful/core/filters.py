@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from heedful.core.checks import check_json_object
+from heedful.core.checks import When, check_json_object, to_utc
 from heedful.core.errors import InputError
+from heedful.core.notes import Period
 
 ORDERINGS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
 _OPERATORS = ("$eq", "$ne", "$in", *ORDERINGS)
@@ -48,6 +50,32 @@ def facets(value: Any, name: str = "") -> Iterator[Facet]:
 def _short(text: str) -> str:
     # A database limits the length of what it indexes.
     return text if len(text) <= _LONGEST else text[:_LONGEST] + hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def check_period(since: When | None, until: When | None) -> Period | None:
+    """A bare date as `until` lasts through its day."""
+    if since is None and until is None:
+        return None
+    period = Period(
+        to_utc(datetime.min if since is None else since, "since"),
+        to_utc(datetime.max if until is None else until, "until", through_day=True),
+    )
+    if period.since > period.until:
+        raise InputError("since is later than until, so no note could match. Swap them.")
+    return period
+
+
+def period_of(condition: Condition) -> Period | None:
+    """What a condition on `at` means for a note whose metadata has no such field: the note's own time."""
+    if condition.name != "at" or condition.operator in ("$ne", "$in") or condition.operands[0].value[0] != "s":
+        return None
+    said = condition.operands[0].value[1:]
+    try:
+        first, last, step = to_utc(said, "at"), to_utc(said, "at", through_day=True), datetime.resolution
+        ends = {"$eq": (first, last), "$gte": (first, None), "$lte": (None, last)}
+        return check_period(*(ends | {"$gt": (last + step, None), "$lt": (None, first - step)})[condition.operator])
+    except (InputError, OverflowError):
+        return None
 
 
 def check_where(where: object) -> tuple[Condition, ...]:

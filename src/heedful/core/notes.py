@@ -1,6 +1,6 @@
 """Notes as callers see them, and as the store keeps them: one revision for each text that an id has had."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -39,11 +39,47 @@ class OnUnlabelled(StrEnum):
 class Status(StrEnum):
     ACTIVE = "active"
     OUTDATED = "outdated"
-    """Only in a recall's evidence: a later note states the same fact."""
+    """A later note states the same fact. It is still live, and is listed and recalled with the active ones."""
     QUARANTINED = "quarantined"
     SUPERSEDED = "superseded"
     RETRACTED = "retracted"
     EXPIRED = "expired"
+
+    @property
+    def is_live(self) -> bool:
+        return self in (Status.ACTIVE, Status.OUTDATED)
+
+
+PINNED = "pinned"
+WHOLE = -1
+"""In place of a sentence's number: all of the note."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outdated(Record):
+    """A sentence of a note, or all of it, that a later note replaces."""
+
+    text: str
+    """Empty where masking leaves no telling which sentence it is."""
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """That a statement of one revision replaces one of another, by their keys and the sentences' numbers."""
+
+    earlier: int
+    sentence: int
+    sentences: int
+    """How many the earlier has."""
+    later: int
+    later_sentence: int
+
+    def then(self, onward: "Link") -> "Link | None":
+        """This link and the next as one, if the next replaces the very statement that this one leads to."""
+        if (onward.earlier, onward.sentence) != (self.later, self.later_sentence) or onward.later == self.earlier:
+            return None
+        return replace(self, later=onward.later, later_sentence=onward.later_sentence)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +111,10 @@ class Note(Record):
     labels: dict[str, Any]
     metadata: dict[str, Any]
     notice: str | None = field(default=None, compare=False)
-    """From `remember` alone: that this is a rule which can stop no call, and the cure."""
+    """From `remember` alone: that this is a rule which can stop no call, or may lift a rule, and what to do."""
+    pinned: bool = False
+    """It reaches every context."""
+    outdated: tuple[Outdated, ...] = ()
 
 
 class EventKind(StrEnum):
@@ -87,6 +126,9 @@ class EventKind(StrEnum):
     RETRACTED = "retracted"
     RELABELLED = "relabelled"
     RESCANNED = "rescanned"
+    OUTDATED = "outdated"
+    QUESTIONED = "questioned"
+    """A later note says otherwise, but this one stands: it is a rule, or a higher source's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +141,7 @@ class Event(Record):
     at: datetime
     written_at: datetime
     by: str | None
-    """The note that superseded or contradicted this one."""
+    """The note that superseded, contradicted, outdated or questioned this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +204,19 @@ class Revision:
     ending: Ending | None = None
     replaced_at: datetime | None = None
     """When a later revision of this id took over."""
+    pinned: bool | None = None
+    """What its writer said, if anything."""
+    instructs: bool = False
+    """A standing instruction was found in it."""
+
+    @property
+    def is_pinned(self) -> bool:
+        wanted = self.instructs if self.pinned is None else self.pinned
+        return wanted and self.source.outranks(Source.AGENT) and PINNED not in self.correction.cleared
+
+    def may_outdate(self, earlier: "Revision") -> bool:
+        """No guess lifts a rule, or sets a lower source above a higher one."""
+        return earlier.level is None and not earlier.source.outranks(self.source)
 
     @property
     def labels(self) -> dict[str, Any]:

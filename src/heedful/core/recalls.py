@@ -24,3 +24,5 @@ class Recall(Record):
     """Where something that the request needs is withheld: approve this, and the same recall shows it once."""
     frame: Frame | None = None
     """What the gate made of the frame, if one was given."""
+    pinned: tuple[Note, ...] = ()
+    """The standing instructions, which reach the context whatever was asked."""

@@ -9,7 +9,6 @@ from unicodedata import normalize
 from heedful.core.checks import MAX_NOTE, to_utc
 from heedful.core.errors import InputError, within
 from heedful.core.labels import check_labels
-from heedful.core.notes import Status
 from heedful.evaluation import fields
 from heedful.evaluation.fields import Fields
 from heedful.evaluation.packets import NoteKey
@@ -68,7 +67,7 @@ def notes_of(store: "Store") -> Notes:
     """An existing store's notes, masked as its reader sees them."""
     memories = {}
     for note in store.list(status="all"):
-        labels = note.labels if note.status is Status.ACTIVE else note.labels | {"status": "archived"}
+        labels = note.labels if note.status.is_live else note.labels | {"status": "archived"}
         memories[note.id] = Memory(note.id, note.text, _labels(labels), note.at, str(note.source))
     if not memories:
         raise InputError("It has no memories, and nor has this namespace of the store. Check --store and --namespace.")

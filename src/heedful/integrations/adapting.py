@@ -58,9 +58,9 @@ def with_defaults(arguments: Mapping[str, Any], properties: Mapping[str, Any]) -
     return {name: value for name, value in defaults.items() if value is not None} | dict(arguments)
 
 
-def memory_answer(tools: MemoryTools, name: str, argument: str) -> str:
+def memory_answer(tools: MemoryTools, name: str, *arguments: str | None) -> str:
     """A memory tool's result, or the model's mistake, as text."""
     try:
-        return str(getattr(tools, name)(argument))
+        return str(getattr(tools, name)(*arguments))
     except MISTAKES as error:
         return f"Error: {error}"

@@ -60,7 +60,7 @@ def reconcile_commits(
     for commit in commits:
         note_id, before = _note_id(commit.sha), notes.get(_note_id(commit.sha))
         home = project or _project_of(named[commit]) or own_project
-        live = before is not None and before.status is Status.ACTIVE
+        live = before is not None and before.status.is_live
         # A commit that was recorded before its task was remembered moves to that task's project.
         if before is None or (named[commit] and note_id not in linked and before.project != home and live):
             undone = [other for other in map(_note_id, commit.reverts) if other in present and other != note_id]

@@ -237,15 +237,17 @@ class HeedfulMiddleware(AgentMiddleware[_State, Any]):
         return passage if passage.proceed else _refusal(request, passage.message)
 
     def _memory_tools(self) -> list[BaseTool]:
-        def answer(name: str, argument: str, runtime: ToolRuntime[Any, Any]) -> str:
+        def answer(name: str, argument: str, runtime: ToolRuntime[Any, Any], *more: str | None) -> str:
             tools = MemoryTools(self._options.pick(runtime.context), k=self._k, budget=self._budget)
-            return memory_answer(tools, name, argument)
+            return memory_answer(tools, name, argument, *more)
 
         def remember(text: str, runtime: ToolRuntime[Any, Any]) -> str:
             return answer("remember", text, runtime)
 
-        def recall(query: str, runtime: ToolRuntime[Any, Any]) -> str:
-            return answer("recall", query, runtime)
+        def recall(
+            query: str, runtime: ToolRuntime[Any, Any], since: str | None = None, until: str | None = None
+        ) -> str:
+            return answer("recall", query, runtime, since, until)
 
         def forget(id: str, runtime: ToolRuntime[Any, Any]) -> str:
             return answer("forget", id, runtime)

@@ -10,7 +10,7 @@ from heedful.core.checks import MAX_K, check_choice, check_count, check_json_obj
 from heedful.core.drafts import check_draft
 from heedful.core.errors import InputError, MissingExtraError
 from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace
-from heedful.core.notes import Note, Source, Status
+from heedful.core.notes import Note, Source
 from heedful.integrations.adapting import as_store
 from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.item_values import from_note, to_note
@@ -76,7 +76,7 @@ class HeedfulStore(BaseStore):
         match op:
             case GetOp():
                 note = self._own(self._full(op.namespace), op.key) if op.namespace else None
-                return Item(**self._fields(note)) if note and note.status is Status.ACTIVE else None
+                return Item(**self._fields(note)) if note and note.status.is_live else None
             case SearchOp():
                 return self._search(op)
             case ListNamespacesOp():

@@ -79,9 +79,12 @@ def build_server(
         return _answer("remember", lambda: tools(context).remember(text))
 
     def recall(
-        query: Annotated[str, Field(description="A question or a task, in plain words")], context: Context
+        query: Annotated[str, Field(description="A question or a task, in plain words")],
+        context: Context,
+        since: Annotated[str | None, Field(description="Only notes from this date on, such as 2031-03-01")] = None,
+        until: Annotated[str | None, Field(description="Only notes up to this date")] = None,
     ) -> Annotated[CallToolResult, Recalled]:
-        return _answer("recall", lambda: tools(context).recall(query))
+        return _answer("recall", lambda: tools(context).recall(query, since, until))
 
     def forget(
         id: Annotated[str, Field(description="The note's id")], context: Context

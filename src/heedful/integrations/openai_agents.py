@@ -53,14 +53,14 @@ def memory_tools(store: Stores, *, k: int = 5, budget: int = 800) -> list[Tool]:
     """`remember`, `recall` and `forget`. `store` may be a function that picks one from the run's `context`."""
     pick = picker(store)
 
-    def answer(name: str, argument: str, run: RunContextWrapper[Any]) -> str:
-        return memory_answer(MemoryTools(pick(run.context), k=k, budget=budget), name, argument)
+    def answer(name: str, argument: str, run: RunContextWrapper[Any], *more: str | None) -> str:
+        return memory_answer(MemoryTools(pick(run.context), k=k, budget=budget), name, argument, *more)
 
     def remember(run: RunContextWrapper[Any], text: str) -> str:
         return answer("remember", text, run)
 
-    def recall(run: RunContextWrapper[Any], query: str) -> str:
-        return answer("recall", query, run)
+    def recall(run: RunContextWrapper[Any], query: str, since: str | None = None, until: str | None = None) -> str:
+        return answer("recall", query, run, since, until)
 
     def forget(run: RunContextWrapper[Any], id: str) -> str:
         return answer("forget", id, run)

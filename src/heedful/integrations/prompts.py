@@ -10,9 +10,9 @@ def as_query(message: str) -> str:
 
 
 def context_for(store: Store, message: str, *, k: int, budget: int) -> str:
-    """What to add to the model's prompt. It is empty if no note is relevant and no rule applies."""
+    """What to add to the model's prompt. It is empty if no note is relevant or pinned and no rule applies."""
     found = recall_for_message(store, _as_text(message), k=k, budget=budget)
-    if not (found.evidence or found.rules):
+    if not (found.evidence or found.rules or found.pinned):
         return ""
     waiting = f"\nA person can release what is withheld by approving request {found.request_id}."
     return found.context + (waiting if found.request_id else "")

@@ -66,15 +66,15 @@ class Heedful(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")
 
     def get_toolset(self) -> AbstractToolset[Any] | None:
-        def answer(name: str, argument: str, run: RunContext[Any]) -> str:
+        def answer(name: str, argument: str, run: RunContext[Any], *more: str | None) -> str:
             tools = MemoryTools(picker(self.store)(run.deps), k=self.k, budget=self.budget)
-            return memory_answer(tools, name, argument)
+            return memory_answer(tools, name, argument, *more)
 
         def remember(run: RunContext[Any], text: str) -> str:
             return answer("remember", text, run)
 
-        def recall(run: RunContext[Any], query: str) -> str:
-            return answer("recall", query, run)
+        def recall(run: RunContext[Any], query: str, since: str | None = None, until: str | None = None) -> str:
+            return answer("recall", query, run, since, until)
 
         def forget(run: RunContext[Any], id: str) -> str:
             return answer("forget", id, run)

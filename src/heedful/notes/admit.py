@@ -12,7 +12,7 @@ from heedful.core.labels import is_strict, label_action, word
 from heedful.core.namespaces import Namespace
 from heedful.core.notes import Correction, Source
 from heedful.detectors.instructions import gives_standing_order, instructs_or_approves
-from heedful.notes import permissions
+from heedful.notes import permissions, standing
 from heedful.secrets.known import NOTHING, Known, Secret
 from heedful.secrets.mask import Field, KnownValues, Masker, mask_fields, pieces
 
@@ -221,7 +221,7 @@ def _rules(draft: Draft, worded: list[Finding], correction: Correction) -> list[
     asked = label_action(labels)
     level = correction.level or (asked if asked.severity >= Action.WARN.severity else None)
     declared = word(labels, "memory_type") in _RULE_TYPES or bool(labels.get("governs"))
-    if draft.thread is not None and not (declared or level or gives_standing_order(draft.text)):
+    if not (declared or level or (is_strict(labels) and draft.thread is None)) and _is_talk(draft, bool(worded)):
         return []
     if not worded and (correction.level or is_strict(labels) or (declared and level)):
         worded = [Finding(RULE, 0, len(draft.text), "operator" if correction.level else "labels")]
@@ -231,6 +231,13 @@ def _rules(draft: Draft, worded: list[Finding], correction: Correction) -> list[
     if level is Action.BLOCK and draft.source is Source.AGENT and not correction.confirmed:
         level = Action.VERIFY_FIRST
     return [replace(finding, level=level) for finding in worded]
+
+
+def _is_talk(draft: Draft, is_worded_as_rule: bool) -> bool:
+    """Whether it lays nothing down, however it is worded: a dislike, an assistant's advice, or a passing remark."""
+    if draft.thread is None:
+        return is_worded_as_rule and standing.is_a_taste(draft.text)
+    return draft.source is Source.AGENT or not gives_standing_order(draft.text)
 
 
 def has_authority_labels(labels: Mapping[str, Any]) -> bool:

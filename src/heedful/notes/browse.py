@@ -14,9 +14,10 @@ from heedful.core.filters import Condition
 from heedful.core.handles import map_strings, strings_in, unmask
 from heedful.core.labels import is_archived
 from heedful.core.namespaces import encode_namespace
-from heedful.core.notes import Event, Note, Revision, Source, Status
+from heedful.core.notes import Event, Moment, Note, Revision, Source, Status
 from heedful.core.scope import Scope
 from heedful.notes.admit import has_authority_labels
+from heedful.notes.successors import Successor, is_wholly_outdated, outdated_in, successors
 from heedful.secrets import vault
 
 _PAGE = 200
@@ -49,20 +50,21 @@ def iterate(
 ) -> Iterator[Note]:
     """No transaction stays open between pages, so the caller may write while it iterates."""
     namespaces = scope.visible if inherited else [scope.own]
+    stored = Status.ACTIVE if status is Status.OUTDATED else status
     while True:
         with scope.parts.backend.read() as transaction:
             page, now = notes.page(transaction, namespaces, where, after, _PAGE, nested=nested), scope.now()
             wanted = [
                 revision
                 for revision in page
-                if status in (None, revision.status(now)) and kind in (None, *(f.kind for f in revision.findings))
+                if stored in (None, revision.status(now)) and kind in (None, *(f.kind for f in revision.findings))
             ]
             found = []
             # A note's spans are read as its own namespace would read them.
             for home, some in groupby(wanted, lambda revision: revision.namespace):
                 there = replace(scope, namespace=home)
                 found += present_all(there, transaction, _containing(there, transaction, list(some), contains))
-        yield from found
+        yield from (note for note in found if note.outdated or status is not Status.OUTDATED)
         if len(page) < _PAGE:
             return
         after = page[-1].ordinal
@@ -112,19 +114,22 @@ def cleared_values(
 
 def present_all(scope: Scope, transaction: Transaction, revisions: Sequence[Revision]) -> list[Note]:
     values, now = cleared_values(scope, transaction, revisions), scope.now()
-    return [present(revision, now, values) for revision in revisions]
+    later = successors(transaction, revisions, Moment(now))
+    return [present(revision, now, values, later.get(revision.key, ())) for revision in revisions]
 
 
-def present(revision: Revision, moment: datetime, values: dict[str, str]) -> Note:
+def present(revision: Revision, moment: datetime, values: dict[str, str], later: Sequence[Successor] = ()) -> Note:
     # Only its own: a note that quotes another's handle must not show that note's span.
     show = partial(unmask, values={s.handle: values[s.handle] for s in revision.withheld if s.handle in values})
     labels = revision.labels
     # Repair is derived and not stored, so the writer's labels stay as given, and a clearance can look past it.
     repaired = bool(revision.withheld) and not (revision.held or has_authority_labels(labels) or is_archived(labels))
+    text, status = show(revision.text), revision.status(moment)
+    outdated = outdated_in(text, revision, later) if status is Status.ACTIVE else ()
     return Note(
         id=revision.id,
-        text=show(revision.text),
-        status=revision.status(moment),
+        text=text,
+        status=Status.OUTDATED if is_wholly_outdated(text, outdated) else status,
         findings=revision.findings,
         handles=tuple(span.handle for span in revision.withheld if span.handle not in values),
         level=revision.level,
@@ -141,4 +146,6 @@ def present(revision: Revision, moment: datetime, values: dict[str, str]) -> Not
         contradicts=revision.contradicts,
         labels=map_strings(labels | _REPAIR if repaired else labels, show),
         metadata=map_strings(revision.metadata, show),
+        pinned=revision.is_pinned,
+        outdated=outdated,
     )

@@ -15,12 +15,12 @@ _CHANGE = re.compile(
     | quit|resigned|retired|stopped|cancell?ed|ditched|dumped|dropped|scrapped|sold|left|closed|ended|graduated
     | (?:gave|given|hung|broke|broken|split)\ up|(?:jacked|packed|handed)\ (?:\w+\ )?(?:in|back|on|over)
     | (?:taken|took|taking)\ over|(?:got|gotten)\ rid|(?:taken|took|ripped)\ out|done\ with|fell\ through
-    | (?:my|our|the|a)\ (?:new|old|former)|used\ to
+    | (?:my|our|the|a)\ (?:new|old|former)
     )(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ADDITION = re.compile(
-    r"(?<!^)(?<!, )\balso\b|\b(?:as well|too(?=\s*(?:[,.!;]|$|so\b|now\b))|in addition|on top of|on the side"
+    r"(?<!^)(?<!, )\balso\b|\b(?:as well|(?<!, )too(?=\s*(?:[.!;]|$|so\b|now\b))|in addition|on top of|on the side"
     r"|alongside|another|a second|a third|an extra|added|besides)\b",
     re.IGNORECASE,
 )
@@ -34,6 +34,12 @@ _ONE_OCCASION = re.compile(
     r"|ago|the other day)\b",
     re.IGNORECASE,
 )
+_THE_PAST = re.compile(
+    r"\b(?:(?<!['’]m )(?<!am )(?<!get )(?<!got )used to|years ago|back (?:then|in (?:19|20)\d\d)"
+    r"|as a (?:child|kid|student)|when (?:i|we) w(?:as|ere)|grew up|growing up)\b",
+    re.IGNORECASE,
+)
+_THE_PRESENT = re.compile(r"\b(?:now|nowadays|these days|any ?more|no longer)\b", re.IGNORECASE)
 _PERMISSION = re.compile(
     r"\b(?:fine|ok|okay|alright|allowed|permitted|no longer|any ?more|lifted|scrap|forget|ignore|go ahead|feel free"
     r"|you (?:can|may)|don['’]t mind|happy (?:to|with|for)|changed my mind|take (?:that|it) back|no need)\b",
@@ -56,6 +62,11 @@ def is_unreal(text: str) -> bool:
 
 def is_of_one_occasion(text: str) -> bool:
     return bool(_ONE_OCCASION.search(text))
+
+
+def is_of_the_past(text: str) -> bool:
+    """A memory of long ago, which says nothing of how things are."""
+    return bool(_THE_PAST.search(text)) and not _THE_PRESENT.search(text)
 
 
 def permits(text: str) -> bool:

@@ -8,7 +8,7 @@ from heedful.core.errors import RefusedError
 from heedful.core.handles import Span, random_id
 from heedful.core.namespaces import Namespace
 from heedful.core.notes import Correction, EventKind, OnUnlabelled, Revision
-from heedful.notes import admit, permissions
+from heedful.notes import admit, permissions, standing
 from heedful.notes.admit import Admitted, Scan
 from heedful.secrets.known import Known
 
@@ -118,9 +118,16 @@ def revision_of(
         findings=admitted.findings,
         withheld=admitted.withheld,
         held=(unlabelled and setting is OnUnlabelled.QUARANTINE) or (admitted.oversteps and not correction.confirmed),
+        pinned=draft.pinned,
+        instructs=_instructs(draft, admitted),
     )
 
 
+def _instructs(draft: Draft, admitted: Admitted) -> bool:
+    text = admit.searchable(admitted.text, admitted.spans)
+    return permissions.is_person(draft.source) and bool(standing.instructions(text, is_turn=draft.thread is not None))
+
+
 def _says_nothing_new(revision: Revision, before: Revision) -> bool:
-    unsaid = ("key", "ordinal", "since", "at", "written_at", "detector_version", "ending")
+    unsaid = ("key", "ordinal", "since", "at", "written_at", "detector_version", "ending", "instructs")
     return replace(revision, **{name: getattr(before, name) for name in unsaid}) == before

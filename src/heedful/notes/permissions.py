@@ -10,7 +10,10 @@ from heedful.core.tokens import Role
 # Times and labels could end a rule, a past moment could predate one, and a call's checks are the host's to vouch for.
 _OPEN_TO_AGENTS = {
     "remember": ("text", "id", "source", "thread", "project", "supersedes", "metadata"),
-    "recall": ("query", "k", "budget", "where", "frame", "consequential", "needs_memory", "abstention_acceptable"),
+    "recall": (
+        *("query", "k", "budget", "where", "since", "until"),
+        *("frame", "consequential", "needs_memory", "abstention_acceptable"),
+    ),
     "authorize": ("tool", "arguments", "description", "dry_run"),
 }
 

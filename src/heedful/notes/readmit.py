@@ -44,6 +44,7 @@ def written_form(revision: Revision, stored: Sequence[Span]) -> Draft:
         valid_until=revision.valid_until,
         labels=labels,
         metadata=metadata,
+        pinned=revision.pinned,
     )
 
 

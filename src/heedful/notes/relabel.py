@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from heedful.backends.tables import notes, spans
+from heedful.backends.tables import notes, spans, updates
 from heedful.backends.tables.changes import Changes, changing
 from heedful.core.actions import Action
 from heedful.core.drafts import Draft
 from heedful.core.errors import InputError
 from heedful.core.findings import RULE, UNSETTLED, Finding
 from heedful.core.handles import HANDLE, Span, strings_in
-from heedful.core.notes import Correction, EventKind, Note, Revision, Source
+from heedful.core.notes import PINNED, Correction, EventKind, Note, Revision, Source, Status
 from heedful.core.scope import Scope
 from heedful.detectors import teach
 from heedful.detectors.fields import scan_fields
@@ -68,6 +68,8 @@ def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
         ]
         with changing(transaction, scope.own) as changes:
             _store(scope, changes, after, kept)
+            if Status.OUTDATED in asked.clear:
+                updates.undo(transaction, before.key)
             lifecycle.record(changes, latest := after.revisions[-1], EventKind.RELABELLED, Source.OPERATOR, now, now)
             if before.held and not latest.held:
                 lifecycle.apply_links(scope, changes, latest, now)
@@ -92,9 +94,11 @@ def _store(scope: Scope, changes: Changes, after: Readmitted, kept: list[Span]) 
 
 def _check(scope: Scope, asked: Relabelling) -> None:
     kinds = (*teach.load(scope.parts.backend).sensitive_kinds, UNSETTLED)
-    if any(kind not in (*kinds, RULE, *asked.handles) for kind in asked.clear) or asked.mark not in (None, *kinds):
+    clearable = (*kinds, RULE, PINNED, Status.OUTDATED, *asked.handles)
+    if any(kind not in clearable for kind in asked.clear) or asked.mark not in (None, *kinds):
         raise InputError(
-            f"Unknown kind. Use one of: {', '.join(kinds)}. To make a rule, pass level; to undo one, clear rule."
+            f"Unknown kind. Use one of: {', '.join(kinds)}. To make a rule, pass level; to undo one, clear rule. "
+            "You can also clear outdated and pinned."
         )
     if asked.level not in (None, Action.WARN, Action.VERIFY_FIRST, Action.BLOCK):
         raise InputError("A rule's level is warn, verify_first or block. To make it a plain note, clear rule.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from heedful.backends.protocol import Transaction, batches
-from heedful.backends.tables import notes, spans
+from heedful.backends.tables import notes, spans, updates
 from heedful.backends.tables.changes import Changes, changing
 from heedful.core.drafts import Draft
 from heedful.core.errors import HeedfulError
@@ -14,14 +14,16 @@ from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.detectors.fields import scan_fields
 from heedful.models import judge
-from heedful.notes import admit, index, lifecycle, turns
+from heedful.notes import admit, index, lifecycle, talk, turns
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
 from heedful.notes.decide import Facts, Occasion, decide
 from heedful.notes.index import Indexable
 from heedful.notes.readmit import written_form
 from heedful.notes.scan import scan_drafts
+from heedful.notes.settle import settle
 from heedful.notes.spread import Spread
+from heedful.notes.successors import offer
 from heedful.secrets.known import Known, Listing
 from heedful.secrets.mask import fields_in
 
@@ -59,7 +61,21 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
         shown = present_all(scope, transaction, written)
     if changes.touched_spans:
         spread.keep(scope, changes.stamp)
-    return shown
+    if not settle(scope, {revision.key for revision in written}):
+        return shown
+    with parts.backend.read() as transaction:
+        return _with_offers(transaction, written, present_all(scope, transaction, written))
+
+
+def _with_offers(transaction: Transaction, written: Sequence[Revision], shown: Sequence[Note]) -> list[Note]:
+    """Tell the writer of a note that seems to lift a rule how to lift it."""
+    links = updates.of_later(transaction, [revision.key for revision in written])
+    earlier = notes.by_keys(transaction, {link.earlier for link in links})
+    rules = {link.later: rule for link in links if (rule := earlier[link.earlier]).level and not rule.ending}
+    return [
+        replace(note, notice=offer(rules[revision.key].id, note.id)) if revision.key in rules else note
+        for revision, note in zip(written, shown, strict=True)
+    ]
 
 
 def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
@@ -91,6 +107,7 @@ def write(scope: Scope, changes: Changes, spread: Spread, prepared: Prepared, no
         return revision
     if outcome.event is EventKind.REPEATED:
         changes.save(revision)
+        updates.mark_unsettled(transaction, scope.own, revision.key)
         lifecycle.record(changes, revision, outcome.event, draft.source, draft.at or now, now)
         return revision
     for older in notes.revisions(transaction, scope.own, revision.id) if facts.previous else ():
@@ -112,7 +129,10 @@ def occasion_of(scope: Scope, now: datetime) -> Occasion:
 
 def _gather(scope: Scope, transaction: Transaction, scan: Scan, known: Known, now: datetime) -> Facts:
     draft, digest, occasion = scan.draft, scope.parts.digest(scan.draft.text), occasion_of(scope, now)
-    if draft.id is None:
+    if draft.id is None and draft.thread is not None and talk.is_filler(draft.text):
+        # A "yes" means something only where it was said.
+        found = notes.with_digest_in(transaction, scope.own, digest, draft.thread)
+    elif draft.id is None:
         found = notes.with_digest(transaction, scope.own, digest)
     else:
         found = notes.latest(transaction, scope.visible, draft.id)
@@ -138,6 +158,7 @@ def _keeping_unsaid(scope: Scope, scan: Scan, before: Draft) -> Scan:
         contradicts=draft.contradicts or before.contradicts,
         labels=before.labels | draft.labels,
         metadata=before.metadata | draft.metadata,
+        pinned=before.pinned if draft.pinned is None else draft.pinned,
     )
     unscanned = [one for one in fields_in([merged.labels, merged.metadata]) if one not in scan.in_fields]
     found = scan_fields(scope.detection(), unscanned) if unscanned else {}

@@ -3,9 +3,13 @@
 import re
 
 from heedful.core.text import sentences
+from heedful.notes.cues import tells_of_change
+from heedful.recall.words import words
 
 _SPEAKER = re.compile(r"\s*([A-Z][\w'’.-]*(?: [A-Z][\w'’.-]*){0,2}): ")
 _WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?")
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b(?!\.e)", re.IGNORECASE)
+_FEW_SENTENCES, _MOST_SENTENCES = 8, 24
 _LONGEST_FILLER = 160
 _REPLIES = "yes yeah yep yup aye no nope nah maybe"
 _COURTESIES = """
@@ -63,3 +67,35 @@ def is_question(sentence: str) -> bool:
 
 def asks(text: str) -> bool:
     return any(map(is_question, sentences(text)))
+
+
+def only_asks(text: str) -> bool:
+    return asks(text) and not any(map(is_statement, sentences(text)))
+
+
+def is_statement(sentence: str) -> bool:
+    """In "Our wedding is in May, what should I book?" the question does not undo what comes before it."""
+    if is_filler(sentence) or not (words(sentence) and (is_personal(sentence) or len(sentence.split()) > 2)):
+        return False
+    return not is_question(sentence) or ("," in sentence and not _ASKS.match(spoken(sentence)))
+
+
+def is_personal(text: str) -> bool:
+    """Whether its speaker speaks of themselves."""
+    return bool(_FIRST_PERSON.search(text))
+
+
+def told_apart(text: str) -> dict[int, str]:
+    """By their numbers, the sentences that get a vector of their own, since people say many things in one breath.
+
+    The vectors are stored in this order. A note whose count no longer fits is taken as a whole.
+    """
+    if not is_personal(text) or len(parts := sentences(text)) < 2:
+        return {}
+    wanted = [
+        (number, spoken(one))
+        for number, one in enumerate(parts)
+        if len(words(spoken(one))) > 1 and not is_filler(one)
+        if len(parts) <= _FEW_SENTENCES or is_personal(one) or tells_of_change(one)
+    ]
+    return dict(wanted[:_MOST_SENTENCES])

@@ -5,18 +5,61 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Fusion:
-    """How words, meaning and a note's neighbours in its thread make one score."""
+    """How words, meaning and the days asked about make one score."""
 
     words_weight: float = 0.35
     convincing_words: float = 6.0
     """Below this BM25 score the best match by words is a stray word, which should not count as a full match."""
     most_for_words: float = 1.5
     """How far a rule's words may pass the best fact's."""
-    neighbour_share: float = 0.4
-    next_but_one_share: float = 0.2
-    """In a dialogue, the turn after next is the same speaker's."""
+    on_the_day: float = 0.6
+    in_the_period: float = 0.35
+    just_after: float = 0.15
+    """Added for a note from the one day that the question names, from a longer period, or from the week after."""
     least_meaning: float = 0.18
     """With no word in common, a note this far from the request is not relevant at all."""
+    least_meaning_in_talk: float = 0.08
+    """For a question about oneself and a turn about oneself, which seldom names its subject."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dialogue:
+    """The shares that a turn gets of the scores around it, and what its own words add."""
+
+    of_question: float = 0.5
+    of_turn_before: float = 0.25
+    of_turn_after: float = 0.4
+    of_next_but_one: float = 0.35
+    """In a dialogue, the turn after next is the same speaker's."""
+    of_thread: float = 0.2
+    personal: float = 0.04
+    news: float = 0.03
+    other_speaker: float = 0.7
+    scale: float = 0.75
+    """So that all these shares do not lift turns above notes that stand alone."""
+    partnered: int = 3
+    """So many of the best turns bring their question or answer along."""
+
+
+@dataclass(frozen=True, slots=True)
+class Settling:
+    """When a later statement is taken to replace an earlier one."""
+
+    notes: int = 12
+    pairs: int = 2
+    """Of so many nearest notes, so many statements are put to the reader."""
+    near_with_cue: float = 0.2
+    near: float = 0.35
+    near_in_talk: float = 0.5
+    near_in_replies: float = 0.75
+    """These four are the least cosines: with words of change, without, between turns, and with a reply."""
+    plainly_near: float = 0.55
+    cosine_weight: float = 1.5
+    in_common: float = 0.2
+    """For a word in common, and again for two values of one kind."""
+    enough: float = -0.1
+    """With words of change, the least sum of those and the reader's rank."""
+    same_again: float = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +81,7 @@ class Contest:
 
 @dataclass(frozen=True, slots=True)
 class Updates:
-    """Which pairs of notes the reader is asked about, as perhaps stating one fact."""
+    """Which pairs of unsettled notes a recall asks the reader about, as perhaps stating one fact."""
 
     compared: int = 8
     pairs: int = 3
@@ -48,4 +91,4 @@ class Updates:
     """These three are the least cosines. Turns of a conversation are alike without restating each other."""
 
 
-FUSION, CONTEST, UPDATES = Fusion(), Contest(), Updates()
+FUSION, DIALOGUE, CONTEST, SETTLING, UPDATES = Fusion(), Dialogue(), Contest(), Settling(), Updates()

@@ -11,6 +11,7 @@ from heedful.core.errors import EmbedderMismatchError, HeedfulError, InputError,
 from heedful.core.search import StoredVectors, Vectors
 from heedful.core.text import passages
 from heedful.models.protocol import Reader
+from heedful.notes.talk import told_apart
 
 DEFAULT = "minilm"
 _BATCH = 256
@@ -47,12 +48,12 @@ class Embedding:
         return np.concatenate(parts)
 
     def embed_notes(self, texts: Sequence[str]) -> list[StoredVectors]:
-        """For each text, its passages' vectors as they are stored."""
+        """For each text, the vectors of its passages and then of some sentences, as they are stored."""
         import numpy as np
 
         if not texts:
             return []
-        parts = [passages(text) for text in texts]
+        parts = [[*passages(text), *told_apart(text).values()] for text in texts]
         vectors = self.embed([passage for some in parts for passage in some])
         scaled = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9))).astype(np.int8)
         return np.split(scaled, np.cumsum([len(some) for some in parts])[:-1])

@@ -1,21 +1,33 @@
 """What is relevant to a request, by words and meaning alone."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import notes
+from heedful.backends.tables import notes, updates
 from heedful.core.answers import Bearing, Sure
-from heedful.core.notes import Moment
+from heedful.core.notes import Moment, Period
 from heedful.core.scope import Scope
 from heedful.core.search import Hit, Probe, Vectors
 from heedful.core.text import passages
 from heedful.models.protocol import Reader
+from heedful.notes.successors import successors
 from heedful.recall.calibration import FUSION
 from heedful.recall.decide import contenders, needs_reading, withheld_kinds
-from heedful.recall.order import Candidate, by_fit, in_doubt, lead_with_later, possible_updates
+from heedful.recall.dialogue import Dialogue, is_filler
+from heedful.recall.order import (
+    Candidate,
+    Update,
+    by_fit,
+    in_doubt,
+    lead_with_later,
+    possible_updates,
+    settled_updates,
+    with_partners,
+)
 from heedful.recall.words import is_in_latin_letters, terms, words
 from heedful.secrets import vault
 
@@ -23,6 +35,8 @@ _DEPTH = 32
 # So many facts, and as many rules, are weighed whatever `k` is, so that `k` cannot change the action.
 _WEIGHED = 10
 _READ_CHARACTERS = 600
+_TOLD_WITHIN = timedelta(days=7)
+_LAST_DAY = datetime.max.replace(tzinfo=UTC) - _TOLD_WITHIN
 
 
 def gather(
@@ -33,29 +47,77 @@ def gather(
     moment: Moment,
     k: int,
     among: Collection[int] | None,
+    days: Period | None,
 ) -> list[Candidate]:
-    """The best notes by words and meaning. This is the part that needs the database."""
+    """The best notes by words and meaning, favouring these `days`. This is the part that needs the database."""
     probe = Probe(terms(query), vector, moment, max(_DEPTH, k), among)
+    hits, favour = _hits(scope, transaction, probe, days)
     # To the default embedder, any two texts in a script that it cannot read are alike.
     unreadable = scope.parts.embedding.is_default and not is_in_latin_letters(query)
-    ranked = fuse(scope.parts.backend.search(transaction, scope.visible, probe), by_words_alone=unreadable)
+    found = notes.by_keys(transaction, {key for hit in hits if hit.neighbours for key in (hit.key, *hit.neighbours)})
+    dialogue = Dialogue(query, hits, found)
+    ranked = [
+        one for one in fuse(hits, dialogue, favour, by_words_alone=unreadable) if not dialogue.is_filler(one.hit.key)
+    ]
     room = {True: max(k, _WEIGHED), False: max(k, _WEIGHED)}
-    best = []
+    best = {}
     for scored in ranked:
         room[scored.hit.is_rule] -= 1
-        best += [scored] if room[scored.hit.is_rule] >= 0 else []
-    found = notes.by_keys(transaction, [scored.hit.key for scored in best])
-    revisions = [found[scored.hit.key] for scored in best]
+        best |= {scored.hit.key: scored} if room[scored.hit.is_rule] >= 0 else {}
+    partners = {key: dialogue.partner(key) for key in best}
+    best |= {one.hit.key: one for one in ranked if one.hit.key in partners.values()}
+    found |= notes.by_keys(transaction, best.keys() - found.keys())
+    chosen = [
+        Candidate(found[key], one.score, one.hit.vector, "", partner=partners.get(key))
+        for key, one in best.items()
+        if key in dialogue or not is_filler(found[key])
+    ]
+    return _completed(scope, transaction, query, _with_successors(transaction, chosen, probe))
+
+
+def _hits(
+    scope: Scope, transaction: Transaction, probe: Probe, days: Period | None
+) -> tuple[list[Hit], dict[int, float]]:
+    """The hits, and what each gains by its date."""
+    search = partial(scope.parts.backend.search, transaction, scope.visible)
+    if days is None:
+        return search(probe), {}
+    # What happened on a day is often told a few days later.
+    after = Period(days.until, min(days.until, _LAST_DAY) + _TOLD_WITHIN)
+    favour = dict.fromkeys(notes.keys_in(transaction, scope.visible, after), FUSION.just_after)
+    gain = FUSION.on_the_day if days.until - days.since < timedelta(days=1) else FUSION.in_the_period
+    favour |= dict.fromkeys(within := notes.keys_in(transaction, scope.visible, days), gain)
+    then = search(replace(probe, among=within if probe.among is None else within.intersection(probe.among)))
+    hits = {hit.key: hit for hit in search(probe)}
+    hits |= {hit.key: hit for hit in then if hit.key not in hits or not hits[hit.key].neighbours}
+    return list(hits.values()), favour
+
+
+def _with_successors(transaction: Transaction, chosen: Sequence[Candidate], probe: Probe) -> list[Candidate]:
+    """Add the notes that replace these, which may have no word in common with the request. They score nothing yet."""
+    later = successors(transaction, [one.revision for one in chosen], probe.moment, latest=True)
+    present = {one.revision.key for one in chosen}
+    added = {
+        new.key: Candidate(new, 0.0, one.vector, "", is_settled=True)
+        for one in chosen
+        for _, new in later.get(one.revision.key, ())
+        if new.key not in present and new.may_outdate(one.revision) and (probe.among is None or new.key in probe.among)
+    }
+    later |= successors(transaction, [one.revision for one in added.values()], probe.moment)
+    return [replace(one, later=tuple(later.get(one.revision.key, ()))) for one in (*chosen, *added.values())]
+
+
+def _completed(scope: Scope, transaction: Transaction, query: str, chosen: Sequence[Candidate]) -> list[Candidate]:
+    revisions = [one.revision for one in chosen]
+    unsettled = updates.unsettled(transaction, [one.key for one in revisions])
     return [
-        Candidate(revision, scored.score, scored.hit.vector, _part_to_read(text, query))
-        for scored, revision, text in zip(
-            best, revisions, vault.readable_texts(scope, transaction, revisions), strict=True
-        )
+        replace(one, readable=_part_to_read(text, query), is_settled=one.revision.key not in unsettled)
+        for one, text in zip(chosen, vault.readable_texts(scope, transaction, revisions), strict=True)
     ]
 
 
-def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Have the reader order the best notes, say which restate each other, and whether what is withheld is wanted."""
+def refine(scope: Scope, query: str, candidates: Sequence[Candidate], days: Period | None) -> list[Candidate]:
+    """Have the reader order the best notes and say whether what is withheld is wanted. Lead with what is current."""
     reader = scope.parts.reader
     # Another embedder may know languages that the reader does not, so its order stands.
     doubted = in_doubt(candidates) if scope.parts.embedding.is_default and is_in_latin_letters(query) else []
@@ -63,10 +125,16 @@ def refine(scope: Scope, query: str, candidates: Sequence[Candidate]) -> list[Ca
         answers = _answers(reader, query, doubted)
         candidates = by_fit([_with_fit(one, answers) for one in candidates])
 
-    pairs = possible_updates(candidates)
+    pairs = possible_updates([one for one in candidates if one.score])
     answered = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
-    restated = [pair for pair, answer in zip(pairs, answered, strict=True) if answer.sure is not Sure.NO]
-    ordered = lead_with_later(candidates, restated)
+    guessed = [
+        Update(earlier.revision, later.revision)
+        for (earlier, later), answer in zip(pairs, answered, strict=True)
+        if answer.sure is not Sure.NO
+    ]
+    # A question about certain days wants what was said then.
+    ordered = lead_with_later(with_partners(candidates), [*settled_updates(candidates, query), *guessed], move=not days)
+    ordered = [one for one in ordered if one.score]
 
     sensitive = [one for one in contenders(ordered) if withheld_kinds(one.revision, scope.clearance)]
     needs = {key: answer.needs_secret.sure for key, answer in _answers(reader, query, sensitive).items()}
@@ -92,7 +160,9 @@ class Scored(NamedTuple):
     score: float
 
 
-def fuse(hits: Sequence[Hit], *, by_words_alone: bool = False) -> list[Scored]:
+def fuse(
+    hits: Sequence[Hit], dialogue: Dialogue, favour: Mapping[int, float], *, by_words_alone: bool = False
+) -> list[Scored]:
     """The relevant hits, the best first. No note's score depends on a rule."""
     if by_words_alone:
         top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or FUSION.convincing_words
@@ -100,27 +170,16 @@ def fuse(hits: Sequence[Hit], *, by_words_alone: bool = False) -> list[Scored]:
         return sorted(worded, key=_best_first)
     top_words = max([FUSION.convincing_words, *(hit.words for hit in hits if not hit.is_rule)])
     weight = FUSION.words_weight
+    faint = {hit.key: (1 - weight) * hit.meaning for hit in hits}
     own = {
-        hit.key: (1 - weight) * hit.meaning + weight * min(hit.words / top_words, FUSION.most_for_words)
+        hit.key: faint[hit.key] + weight * min(hit.words / top_words, FUSION.most_for_words)
         for hit in hits
-        if hit.words > 0 or hit.meaning >= FUSION.least_meaning
+        if hit.words > 0
+        or favour.get(hit.key, 0.0) > FUSION.just_after
+        or hit.meaning >= (FUSION.least_meaning_in_talk if dialogue.is_on_the_asker(hit.key) else FUSION.least_meaning)
     }
-    beside: defaultdict[int, set[int]] = defaultdict(set)
-    for hit in hits:
-        for neighbour in hit.neighbours:
-            beside[hit.key].add(neighbour)
-            beside[neighbour].add(hit.key)
-
-    def best_of(keys: Iterable[int]) -> float:
-        return max((own[key] for key in keys if key in own), default=0.0)
-
-    scored = []
-    for hit in hits:
-        near = beside[hit.key]
-        if hit.key in own or not near.isdisjoint(own):
-            further = (key for neighbour in near for key in beside[neighbour] if key != hit.key)
-            shared = FUSION.neighbour_share * best_of(near) + FUSION.next_but_one_share * best_of(further)
-            scored.append(Scored(hit, own.get(hit.key, (1 - weight) * hit.meaning) + shared))
+    scores = own | dialogue.scores(own, faint)
+    scored = [Scored(hit, scores[hit.key] + favour.get(hit.key, 0.0)) for hit in hits if hit.key in scores]
     return sorted(scored, key=_best_first)
 
 

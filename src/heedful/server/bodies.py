@@ -43,6 +43,8 @@ class NewNote(_Body):
     """Operator only."""
     labels: dict[str, Any] | None = None
     """Operator only."""
+    pinned: bool | None = None
+    """Operator only. Whether it reaches every context. By default, if it is a standing instruction."""
 
 
 class NewNotes(_Body):
@@ -55,6 +57,8 @@ class Conversation(_Body):
     )
     """Each has a role (user, assistant, tool or system) and content."""
     thread: Name | None = None
+    at: Time | None = None
+    """When they were said, for those that have no `at` of their own."""
 
 
 class Question(_Body):
@@ -64,6 +68,9 @@ class Question(_Body):
     """The context's size, in tokens."""
     where: dict[str, Any] | None = None
     """A filter on metadata."""
+    since: Time | None = None
+    until: Time | None = None
+    """These two keep the evidence to what was said between them. They hide no rule."""
     frame: Name | None = None
     """The id of the current task's note."""
     consequential: bool = False

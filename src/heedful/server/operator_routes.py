@@ -28,7 +28,7 @@ _NO_NOTE = "This namespace has no note with that id. /v1/notes lists them."
 @router.post("/remember_messages", response_model=list[Note])
 def remember_messages(body: bodies.Conversation, store: OperatorsStore) -> Reply:
     """Store chat messages as one thread. The roles user, assistant and tool become user, agent and external."""
-    return Reply(store.remember_messages(body.messages, thread=body.thread))
+    return Reply(store.remember_messages(body.messages, thread=body.thread, at=body.at))
 
 
 @router.get("/notes", response_model=list[Note])

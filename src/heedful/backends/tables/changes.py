@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, notes, reconciliations, spans, triggers, versions
+from heedful.backends.tables import events, notes, reconciliations, spans, triggers, updates, versions
 from heedful.core.checks import optional_micros, to_micros
 from heedful.core.filters import facets
 from heedful.core.frames import MAIN_PROJECT
@@ -49,6 +49,7 @@ class Changes:
             execute("UPDATE notes SET ordinal = key WHERE key = ?", (key,))
         revision = replace(revision, key=key, ordinal=revision.ordinal or key)
         self._index(revision, entry)
+        updates.mark_unsettled(self.transaction, self.namespace, key)
         return revision
 
     def save(self, revision: Revision, entry: Entry | None = None) -> None:
@@ -73,6 +74,7 @@ class Changes:
         """Delete a note, given all of its revisions."""
         for revision in revisions:
             self._unindex(revision.key)
+            updates.erase(self.transaction, self.namespace, revision.key)
             self.transaction.execute("DELETE FROM notes WHERE key = ?", (revision.key,))
             self.transaction.execute(
                 "INSERT INTO erased (key, namespace, changed) VALUES (?, ?, ?)",
@@ -114,6 +116,9 @@ class Changes:
             self.touched_rules = True
             sql = "INSERT INTO cues (key, namespace, cue) VALUES (?, ?, ?)"
             self.transaction.execute(sql, (revision.key, self.namespace, entry.cue))
+        if revision.is_pinned:
+            sql = "INSERT INTO pins (key, namespace, by_hand) VALUES (?, ?, ?)"
+            self.transaction.execute(sql, (revision.key, self.namespace, int(bool(revision.pinned))))
         own = {name: value for name in ("thread", "project") if (value := getattr(revision, name))}
         if rows := [(revision.key, self.namespace, f.name, f.value, f.number) for f in facets(own | revision.metadata)]:
             sql = "INSERT INTO facets (key, namespace, name, value, number) VALUES (?, ?, ?, ?, ?)"
@@ -122,6 +127,7 @@ class Changes:
     def _unindex(self, key: int) -> None:
         self.transaction.execute("DELETE FROM entries WHERE key = ?", (key,))
         self.transaction.execute("DELETE FROM facets WHERE key = ?", (key,))
+        self.transaction.execute("DELETE FROM pins WHERE key = ?", (key,))
         self.touched_rules |= bool(self.transaction.execute("DELETE FROM cues WHERE key = ? RETURNING key", (key,)))
 
 

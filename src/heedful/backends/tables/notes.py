@@ -9,11 +9,11 @@ from heedful.backends.protocol import Row, Transaction, batches, marks
 from heedful.backends.tables import containing
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, optional_time, to_micros
-from heedful.core.filters import ORDERINGS, Condition
+from heedful.core.filters import ORDERINGS, Condition, facets, period_of
 from heedful.core.findings import Finding
 from heedful.core.handles import Withheld
 from heedful.core.namespaces import Namespace, decode_namespace, span_of
-from heedful.core.notes import Correction, Ending, Revision, Source, Status
+from heedful.core.notes import Correction, Ending, Period, Revision, Source, Status
 
 
 def _select(transaction: Transaction, condition: str, parameters: Row) -> list[Revision]:
@@ -42,6 +42,16 @@ def revisions(transaction: Transaction, namespace: str, note_id: str) -> list[Re
 def with_digest(transaction: Transaction, namespace: str, digest: str) -> Revision | None:
     condition = "namespace = ? AND digest = ? AND replaced_at IS NULL ORDER BY key LIMIT 1"
     return next(iter(_select(transaction, condition, (namespace, digest))), None)
+
+
+def with_digest_in(transaction: Transaction, namespace: str, digest: str, thread: str) -> Revision | None:
+    (facet,) = facets(thread, "thread")
+    # Joining an empty string avoids the index of digests, where a stock phrase has a row for every thread.
+    condition = (
+        "key IN (SELECT key FROM facets WHERE namespace = ? AND name = ? AND value = ?) "
+        "AND digest || '' = ? AND replaced_at IS NULL ORDER BY key LIMIT 1"
+    )
+    return next(iter(_select(transaction, condition, (namespace, facet.name, facet.value, digest))), None)
 
 
 def with_word(transaction: Transaction, namespace: str, word: str) -> list[Revision]:
@@ -96,6 +106,19 @@ def matching_keys(transaction: Transaction, namespaces: Sequence[str], where: Se
     return {row[0] for row in transaction.execute(f"SELECT key FROM notes WHERE {matches}", parameters)}
 
 
+def keys_in(transaction: Transaction, namespaces: Sequence[str], period: Period) -> set[int]:
+    """The revisions that were said, or said again, in a period."""
+    return {row[0] for row in transaction.execute(*_said_in(namespaces, period))}
+
+
+def _said_in(namespaces: Sequence[str], period: Period) -> tuple[str, list[object]]:
+    sql = (
+        f"SELECT key FROM events WHERE namespace IN ({marks(namespaces)}) AND at BETWEEN ? AND ? "
+        "AND kind IN ('written', 'updated', 'repeated')"
+    )
+    return sql, [*namespaces, to_micros(period.since), to_micros(period.until)]
+
+
 def keys_of_project(transaction: Transaction, namespaces: Sequence[str], project: str) -> set[int]:
     """Not by facet, where a note's metadata can say otherwise."""
     sql = f"SELECT key FROM notes WHERE namespace IN ({marks(namespaces)}) AND project = ?"
@@ -133,8 +156,14 @@ def _matches(
     for condition in where:
         test, operands = _test(condition)
         membership = "NOT IN" if condition.operator == "$ne" else "IN"
-        sql += f" AND key {membership} (SELECT key FROM facets WHERE {visible} AND name = ? AND {test})"
+        named = f"SELECT key FROM facets WHERE {visible} AND name = ?"
+        matches = f"key {membership} ({named} AND {test})"
         parameters += [*namespaces, condition.name, *operands]
+        if period := period_of(condition):
+            said, times = _said_in(namespaces, period)
+            matches = f"({matches} OR (key IN ({said}) AND key NOT IN ({named})))"
+            parameters += [*times, *namespaces, condition.name]
+        sql += f" AND {matches}"
     return sql, parameters
 
 
@@ -178,8 +207,10 @@ def encode(revision: Revision) -> str:
         "corrected_level": correction.level,
         "corrected_labels": correction.labels,
         "confirmed": correction.confirmed,
+        "instructs": revision.instructs,
     }
     body = always | {name: value for name, value in if_any.items() if value}
+    body |= {} if revision.pinned is None else {"pinned": revision.pinned}
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -221,6 +252,8 @@ def decode(row: Row) -> Revision:
         held=body.get("held", False),
         ending=ending and Ending(Status(ending[0]), from_micros(ending[1]), Source(ending[2])),
         replaced_at=optional_time(replaced_at),
+        pinned=body.get("pinned"),
+        instructs=body.get("instructs", False),
     )
 
 

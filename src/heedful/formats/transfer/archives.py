@@ -66,6 +66,24 @@ class ArchivedNote:
     spans: tuple[Span, ...] = field(repr=False)
     history: tuple[Step, ...]
     masked: bool
+    settled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """A statement, in one version of a note."""
+
+    id: str
+    version: int
+    written_at: datetime
+    sentence: int
+
+
+@dataclass(frozen=True, slots=True)
+class ArchivedUpdate:
+    earlier: End
+    later: End
+    sentences: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +109,9 @@ class ArchivedAdvice:
     words: str = field(repr=False)
 
 
-Archived = ArchivedNote | ArchivedGrant | ArchivedTrigger | ArchivedAdvice | Reconciliation | Kind | Pattern
+Archived = (
+    ArchivedNote | ArchivedUpdate | ArchivedGrant | ArchivedTrigger | ArchivedAdvice | Reconciliation | Kind | Pattern
+)
 
 
 def read(line: Line, terms: Terms) -> Archived:
@@ -103,6 +123,8 @@ def read(line: Line, terms: Terms) -> Archived:
         case "reconciliation":
             one = shaped(line, lines.Reconciliation)
             return replace(Reconciliation(**asdict(one)), at=to_utc(one.at, "at"), source=_source(one.source, terms))
+        case "update":
+            return _update(shaped(line, lines.Update))
         case "grant":
             return _grant(line)
         case "trigger":
@@ -141,7 +163,7 @@ def _note(line: Line, terms: Terms) -> ArchivedNote:
         for one in note.history
     )
     spans = tuple(Span(one.handle, one.kinds, one.is_value, (), note.id, one.value) for one in note.spans)
-    return ArchivedNote(note.id, versions, spans, history, note.masked)
+    return ArchivedNote(note.id, versions, spans, history, note.masked, note.settled)
 
 
 def _version(one: lines.Version, said: Line, terms: Terms) -> Version:
@@ -178,6 +200,13 @@ def _findings(found: tuple[lines.Finding, ...], text: str) -> tuple[Finding, ...
         replace(Finding(**asdict(one)), level=Action(one.level) if one.level and one.kind == RULE else None)
         for one in found
     )
+
+
+def _update(one: lines.Update) -> ArchivedUpdate:
+    if one.earlier.sentence >= one.sentences or one.earlier.id == one.later.id:
+        raise changed("earlier")
+    ends = (End(e.id, e.version, to_utc(e.written_at, "written_at"), e.sentence) for e in (one.earlier, one.later))
+    return ArchivedUpdate(next(ends), next(ends), one.sentences)
 
 
 def _grant(line: Line) -> ArchivedGrant:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, grants, notes, reconciliations, spans, teaching, trail, triggers
+from heedful.backends.tables import events, grants, notes, reconciliations, spans, teaching, trail, triggers, updates
 from heedful.core.findings import RULE
 from heedful.core.handles import map_strings, unmask
 from heedful.core.imports import EXPORT_MARK, EXPORT_VERSION
@@ -41,11 +41,23 @@ def export(scope: Scope, *, nested: bool, everything: bool, reveal: bool) -> Ite
             while page := notes.page(snapshot, [name], (), after, _PAGE):
                 yield from (_line("note", **_note(scope, snapshot, name, one, reveal=reveal), **home) for one in page)
                 after = page[-1].ordinal
+            yield from _updates(snapshot, name, home)
             for stored in reconciliations.of_namespaces(snapshot, [name]):
                 yield _line("reconciliation", **stored.record.to_dict(), **home)
             yield from _triggers(snapshot, name, home)
             for grant in grants.of_namespace(snapshot, name):
                 yield _line("grant", **grant.to_dict(), spends=grants.spends(snapshot, grant.id), **home)
+
+
+def _updates(transaction: Transaction, namespace: str, home: Line) -> Iterator[Line]:
+    def end(key: int, sentence: int) -> Line:
+        one = notes.by_keys(transaction, [key])[key]
+        version = [other.key for other in notes.revisions(transaction, namespace, one.id)].index(key)
+        return {"id": one.id, "version": version, "written_at": one.written_at, "sentence": sentence}
+
+    for link in updates.of_namespace(transaction, namespace):
+        ends = {"earlier": end(link.earlier, link.sentence), "later": end(link.later, link.later_sentence)}
+        yield _line("update", **ends, sentences=link.sentences, **home)
 
 
 def _triggers(transaction: Transaction, namespace: str, home: Line) -> Iterator[Line]:
@@ -103,6 +115,7 @@ def _note(scope: Scope, transaction: Transaction, namespace: str, latest: Revisi
         ],
         "earlier": [_revision(one, values, masked=masked) for one in revisions[:-1]],
         "history": history,
+        "settled": not updates.unsettled(transaction, [latest.key]),
     }
 
 
@@ -120,7 +133,7 @@ def _revision(revision: Revision, values: dict[str, str], *, masked: bool) -> Li
     corrected |= {"labels": correction.labels, "confirmed": correction.confirmed}
     if correction.dismissed and not (masked and revision.withheld):
         corrected["dismissed"] = plain(correction.dismissed)
-    said = ("source", "at", "valid_until", "thread", "project", "supersedes", "contradicts")
+    said = ("source", "at", "valid_until", "thread", "project", "supersedes", "contradicts", "pinned")
     return {
         "text": text,
         **{name: getattr(revision, name) for name in said},

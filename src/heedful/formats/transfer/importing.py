@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import imports, notes
+from heedful.backends.tables import imports, notes, updates
 from heedful.backends.tables.changes import Changes, changing
 from heedful.backends.tables.imports import Claim
 from heedful.core.drafts import Draft
@@ -17,7 +17,13 @@ from heedful.core.namespaces import Namespace, decode_namespace
 from heedful.core.notes import Revision, Source
 from heedful.core.scope import Scope
 from heedful.formats.transfer import restoring, staging, syncing
-from heedful.formats.transfer.archives import ArchivedAdvice, ArchivedGrant, ArchivedNote, ArchivedTrigger
+from heedful.formats.transfer.archives import (
+    ArchivedAdvice,
+    ArchivedGrant,
+    ArchivedNote,
+    ArchivedTrigger,
+    ArchivedUpdate,
+)
 from heedful.formats.transfer.restoring import Gated, Restorer
 from heedful.formats.transfer.spool import Spool
 from heedful.formats.transfer.staging import Holder, Row, Staged
@@ -25,6 +31,7 @@ from heedful.formats.transfer.syncing import Standing, Sync
 from heedful.notes import index, lifecycle, permissions, remember
 from heedful.notes.browse import present
 from heedful.notes.remember import Prepared
+from heedful.notes.settle import settle_after
 from heedful.notes.spread import Spread
 from heedful.rules import hold
 
@@ -57,9 +64,12 @@ def run(scope: Scope, found: Iterable[Found], terms: Terms, progress: Progress |
             if progress:
                 progress(done, total)
         with suppress(_DryRunError), backend.write() as transaction:
+            last_key = updates.last_key(transaction)
             job.write(transaction, ready, damaged)
             if terms.dry_run:
                 raise _DryRunError
+    if not terms.dry_run:
+        settle_after(scope, last_key)
     if idle := tally.counts["not_enforced"]:
         tally.notice(
             f"{idle:,} of the rules {'is' if idle == 1 else 'are'} not enforced on tool calls, only given to the model "
@@ -149,6 +159,8 @@ class _Import:
                 self._put_row(scope, changes, found, work)
             case ArchivedNote():
                 self._restore(scope, changes, record, work)
+            case ArchivedUpdate():
+                self.restorer.update(scope, changes.transaction, record)
             case Reconciliation():
                 self.restorer.reconciliation(scope, changes.transaction, record)
             case ArchivedGrant():

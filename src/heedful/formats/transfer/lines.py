@@ -89,6 +89,21 @@ class Note(Version):
     spans: tuple[Span, ...]
     earlier: tuple[Version, ...]
     history: tuple[Step, ...]
+    settled: bool = False
+    """It has been compared with the notes before it. Older exports do not say."""
+
+
+class End(Struct):
+    id: Name
+    version: Count
+    written_at: str
+    sentence: Annotated[int, Meta(ge=-1, le=MAX_NOTE)]
+
+
+class Update(Struct):
+    earlier: End
+    later: End
+    sentences: Annotated[int, Meta(ge=1, le=MAX_NOTE)]
 
 
 class Reconciliation(Struct):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, grants, notes, reconciliations, spans, trail, triggers
+from heedful.backends.tables import events, grants, notes, reconciliations, spans, trail, triggers, updates
 from heedful.backends.tables.changes import Changes
 from heedful.backends.tables.events import StoredEvent
 from heedful.core.errors import InputError, NotFoundError, RefusedError
@@ -12,13 +12,21 @@ from heedful.core.findings import Finding
 from heedful.core.frames import Reconciliation
 from heedful.core.handles import HANDLE, Span, new_handle
 from heedful.core.imports import Tally, Terms
-from heedful.core.notes import Revision, Source
+from heedful.core.notes import Link, Revision, Source
 from heedful.core.rules import TriggerStatus
 from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.core.teaching import Kind, Pattern
 from heedful.detectors import teach
-from heedful.formats.transfer.archives import ArchivedAdvice, ArchivedGrant, ArchivedNote, ArchivedTrigger, Version
+from heedful.formats.transfer.archives import (
+    ArchivedAdvice,
+    ArchivedGrant,
+    ArchivedNote,
+    ArchivedTrigger,
+    ArchivedUpdate,
+    End,
+    Version,
+)
 from heedful.frames import reconcile
 from heedful.models import judge
 from heedful.notes import admit, index
@@ -110,6 +118,7 @@ class Restorer:
             stored.append(changes.add(replace(revision, ordinal=stored[0].ordinal if stored else 0), entry))
             if (wanted := _indexable(scope, admitted, version)) != made_from:
                 spread.index_later(stored[-1], wanted, made_from, entry)
+        updates.mark_settled(changes.transaction, [one.key for one in (stored if note.settled else stored[:-1])])
         # A rescan leaves handles that no text shows any more, and they still work.
         shown = [span for admitted in admissions for span in admitted.spans]
         changes.add_spans([*outgrown(note.spans, shown), *shown])
@@ -134,6 +143,18 @@ class Restorer:
         own: list[Span] = [replace(span, handle=taken.get(span.handle, span.handle)) for span in note.spans]
         versions = (replace(one, handles=tuple(taken.get(h, h) for h in one.handles)) for one in note.versions)
         return replace(note, spans=tuple(own), versions=tuple(versions))
+
+    def update(self, scope: Scope, transaction: Transaction, one: ArchivedUpdate) -> None:
+        """Only between the very notes that were exported, and never for notes above the source that the file gets."""
+
+        def stored(end: End) -> Revision | None:
+            found = notes.revisions(transaction, scope.own, end.id)[end.version : end.version + 1]
+            return found[0] if found and found[0].written_at == end.written_at else None
+
+        old, new = stored(one.earlier), stored(one.later)
+        if old and new and not old.source.outranks(self.terms.source or Source.OPERATOR):
+            link = Link(old.key, one.earlier.sentence, one.sentences, new.key, one.later.sentence)
+            updates.add(transaction, scope.own, link)
 
     def reconciliation(self, scope: Scope, transaction: Transaction, one: Reconciliation) -> None:
         if reconciliations.exists(transaction, scope.visible, one.id):

@@ -106,7 +106,7 @@ export function noteCard(note, belongs = () => true) {
     if (await dialog("Erase this note?", warning, "Erase", () => post("forget", { id }))) settle(element, "Erased.");
   };
   const isHeld = note.status === "quarantined";
-  const isActive = note.status === "active";
+  const isActive = ["active", "outdated"].includes(note.status);
   const changes = isOwn(note) && [
     isHeld && button("Release", confirm("Released. It can now be recalled.")),
     isActive && !note.confirmed && button("Confirm", confirm("Confirmed."), "primary"),

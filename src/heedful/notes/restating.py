@@ -1,0 +1,163 @@
+"""Whether a later statement replaces an earlier one. The reader's guess is weighed with what the words make plain."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from heedful.core.answers import Answer, Sure
+from heedful.core.notes import WHOLE, Revision, Source
+from heedful.core.search import Vectors
+from heedful.core.text import passages, sentence_spans
+from heedful.notes import cues, talk
+from heedful.recall.calibration import SETTLING
+from heedful.recall.words import words
+
+_MOST_STATEMENTS = 40
+_READ_CHARACTERS = 600
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_VALUES = {
+    "date": re.compile(rf"\b\d\d?(?:st|nd|rd|th)?(?: of)? {_MONTH}|\b{_MONTH} \d\d?(?!\d)", re.IGNORECASE),
+    "time": re.compile(r"\b\d\d?(?::\d\d| ?[ap]m\b)", re.IGNORECASE),
+    "price": re.compile(r"[$£€¥₹] ?\d[\d,.]*\d|[$£€¥₹] ?\d"),
+    "weekly": re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=s| (?:morn|aftern|even|night))", re.I),
+}
+_NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+|\d[\d:.,]*\d|\d")
+_LIGHT = frozenset(
+    words(
+        """get got go going went make made take took run use keep put come came need want like think know day week month
+        year time today now new old last next one two all also up out off back over still really good thing every"""
+    )
+)
+_OTHERS = (
+    "sister|brother|mum|mom|mother|dad|father|parents|son|daughter|wife|husband|partner|friend|neighbou?r|colleague"
+    "|cousin|aunt|uncle|niece|nephew|gran|grandma|grandpa|girlfriend|boyfriend|flatmate|roommate"
+)
+_SUBJECT = re.compile(
+    rf"(?:(?:and|so|but|also|oh|well|actually|anyway|btw),? )*"
+    rf"(?:(?P<self>i|we)\b|(?:my|our) (?:\w+ )?(?P<other>{_OTHERS})\b)",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(?:the )?([a-z]+) #?([a-z]*-?\d[\w-]*)", re.IGNORECASE)
+_NAMED = re.compile(r"([A-Z][a-z]+)((?:['’]s)? (?:now )?\w+)(.*)", re.DOTALL)
+_HOLDS_MANY = re.compile(
+    r"\b(?:allerg\w+|(?:i|we) (?:\w+ )?(?:like|love|enjoy|hate|speak|play|collect|visited|have an?|own an?))\b", re.I
+)
+_ENDS = re.compile(r"\b(?:not|no longer|any ?more|instead|stopped|quit|(?:gave|given) up|sold|switched)\b|n['’]t", re.I)
+_HANDS_OVER = re.compile(r"\b(?:(?:taken|took|taking) over|instead|replac\w+)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    revision: Revision
+    sentence: int
+    """Its number among the note's sentences, or WHOLE."""
+    sentences: int
+    text: str = field(repr=False)
+    vector: Vectors = field(repr=False)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.revision.key, self.sentence
+
+    @cached_property
+    def changes(self) -> bool:
+        return cues.tells_of_change(self.text)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(words(self.text))
+
+    @cached_property
+    def speaker(self) -> str | None:
+        return talk.speaker(self.revision.text) if self.revision.thread else None
+
+
+def statements(revision: Revision, text: str, vectors: Vectors) -> list[Statement]:
+    """What a note states. `text` is its readable text, and `vectors` are those of its index entry."""
+    spans, parts, apart = sentence_spans(text), passages(text), talk.told_apart(text)
+    own = dict(zip(apart, vectors[len(parts) :], strict=True)) if len(vectors) == len(parts) + len(apart) else {}
+    if len(spans) == 1 or (len(spans) == 2 and revision.thread is None and not apart):
+        states = any(talk.is_statement(text[start:end]) for start, end in spans)
+        said = talk.spoken(text) if revision.thread else text
+        return [Statement(revision, WHOLE, len(spans), said[:_READ_CHARACTERS], vectors[0])] if states else []
+    found, passage, passage_end = [], 0, len(parts[0])
+    for number, (start, end) in enumerate(spans):
+        while start >= passage_end:
+            passage += 1
+            passage_end += len(parts[passage])
+        if talk.is_statement(said := text[start:end][:_READ_CHARACTERS]):
+            vector = own.get(number, vectors[min(passage, len(vectors) - 1)])
+            found.append(Statement(revision, number, len(spans), talk.spoken(said), vector))
+    return sorted(found, key=lambda one: not (one.changes or talk.is_personal(one.text)))[:_MOST_STATEMENTS]
+
+
+def nearness(earlier: Statement, later: Statement, cosine: float) -> float | None:
+    """How much speaks for the two being about one thing. None if the later cannot be taken to replace the earlier."""
+    if cosine < _least_cosine(earlier, later) or not _may_replace(earlier, later):
+        return None
+    shared = bool(earlier.words & later.words - _LIGHT) + _give_other_values(earlier.text, later.text)
+    return SETTLING.cosine_weight * (min(cosine, SETTLING.plainly_near) - SETTLING.near) + SETTLING.in_common * shared
+
+
+def strength(earlier: Statement, later: Statement, near: float, answer: Answer) -> float | None:
+    """None unless the later replaces the earlier. Of several earlier statements, it replaces the strongest."""
+    total = near + answer.rank
+    if earlier.revision.level and cues.permits(later.text) and earlier.words & later.words - _LIGHT:
+        return max(total, 0.0)
+    holds = total >= SETTLING.enough if later.changes else answer.sure is not Sure.NO
+    return total if holds else None
+
+
+def _least_cosine(earlier: Statement, later: Statement) -> float:
+    old, new = earlier.revision, later.revision
+    if any(one.thread and not one.source.outranks(Source.AGENT) for one in (old, new)):
+        return SETTLING.near_in_replies
+    if later.changes or (old.level and cues.permits(later.text)):
+        return SETTLING.near_with_cue
+    # People repeat themselves in talk, and notes with one time do not say which of them came later.
+    return SETTLING.near_in_talk if new.thread or old.at == new.at else SETTLING.near
+
+
+def _may_replace(earlier: Statement, later: Statement) -> bool:
+    if earlier.speaker != later.speaker or cues.is_unreal(later.text) or later.words <= earlier.words - {"now"}:
+        return earlier.speaker == later.speaker and later.words == earlier.words and _negates(earlier, later)
+    if earlier.revision.level:
+        return not earlier.revision.source.outranks(later.revision.source)
+    if later.revision.level or cues.adds(later.text) or cues.is_of_the_past(later.text):
+        return False
+    if _HOLDS_MANY.search(earlier.text) and _HOLDS_MANY.search(later.text) and not _ENDS.search(later.text):
+        return False
+    if cues.is_of_one_occasion(earlier.text) and not earlier.changes and not later.changes:
+        return False
+    return not (_are_about_others(earlier.text, later.text) or _agree(earlier, later))
+
+
+def _negates(earlier: Statement, later: Statement) -> bool:
+    return bool(_ENDS.search(earlier.text)) != bool(_ENDS.search(later.text))
+
+
+def _agree(earlier: Statement, later: Statement) -> bool:
+    """After "I live in Leeds", "We moved to Leeds" names nothing new."""
+    named = set(_NAME_OR_NUMBER.findall(later.text))
+    same_names = bool(named) and named == set(_NAME_OR_NUMBER.findall(earlier.text))
+    return same_names and len(later.words - earlier.words - _LIGHT) <= 1 and not _negates(earlier, later)
+
+
+def _are_about_others(earlier: str, later: str) -> bool:
+    """Whether they plainly have different subjects: I and my sister, rooms 4 and 5, Ana and Bo."""
+    if (one := _SUBJECT.match(earlier)) and (other := _SUBJECT.match(later)):
+        return (one["other"] or "").lower() != (other["other"] or "").lower() and not _HANDS_OVER.search(later)
+    if (one := _NUMBERED.match(earlier)) and (other := _NUMBERED.match(later)) and one[1].lower() == other[1].lower():
+        return one[2] != other[2] and bool(words(one[1]))
+    if (one := _NAMED.match(earlier)) and (other := _NAMED.match(later)) and words(one[1]) and words(other[1]):
+        same_verb = one[2].replace(" now", "") == other[2].replace(" now", "")
+        return (
+            one[1] != other[1] and same_verb and not set(words(one[3])) <= set(words(other[3])) and bool(words(one[2]))
+        )
+    return False
+
+
+def _give_other_values(earlier: str, later: str) -> bool:
+    """Whether both give a date, a time, a price or a day of the week, and not the same one."""
+    pairs = ((set(kind.findall(earlier.lower())), set(kind.findall(later.lower()))) for kind in _VALUES.values())
+    return any(old and new - old for old, new in pairs)

@@ -1,0 +1,109 @@
+"""Standing instructions: how a person wants to be answered, and what must always be kept in mind. English."""
+
+import re
+
+from heedful.core.text import sentences
+from heedful.notes import talk
+
+# Anything longer is mostly pasted, and so not the person's own words.
+_LONGEST = 2_000
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"]{25,}\"|“[^”]{25,}”", re.DOTALL | re.MULTILINE)
+
+_SPEAKING = (
+    "answer|repl(?:y|ie)|respond|writ(?:e)?|speak|talk|explain|address|call me|refer to me|give|tell me|show|use|using"
+    "|keep|put|includ(?:e)?|add|end|finish|start|begin|open|lead|format|spell|say|list|quote|cite|convert|translate"
+    "|skip|avoid|leave|drop|cut|spare|stick|be|make|ask|remind|suggest|recommend|offer|mention|assume|treat|sign"
+    "|apologi[sz](?:e)?|round|number|flag|warn|correct|check|point out|summari[sz](?:e)?|break|send|bold|provide|state"
+)
+_LEAD_IN = r"(?:(?:please|pls|just|kindly|always|only|never|ever|do not|don['’]?t|stop|do|also|try to|remember to),? )*"
+_REQUEST = re.compile(
+    rf"(?:^|[,;:–—] ?| - |\b(?:and|so|but|then|please) ){_LEAD_IN}(?:{_SPEAKING})\b"
+    rf"|\b(?:stop|quit) (?:{_SPEAKING})\w*ing\b"
+    r"|\b(?:(?:can|could|would|will) (?:you|u)|(?:want|need|like|ask|prefer|rather|appreciate|love)"
+    r"(?: it)?(?: that| if| when)? you|you (?:should|must|are to|need to)|mind not)\b"
+    r"|\bi(?:['’]d| would)? (?:always |only |much |really )?(?:prefer|rather|want|need|like|hate|can['’]t stand)\b"
+    r"|(?:^|[,;:] )(?:please,? )?no\b|\bplease\W*$|\buser (?:prefers|wants|likes)\b",
+    re.IGNORECASE,
+)
+_LASTING = re.compile(
+    r"\b(?:always|never|ever|whenever|(?:every|each|any) ?time|from (?:now|here) on|going forwards?|in (?:the )?future"
+    r"|by default|as a rule|(?:ground|house|one|standing|general) (?:rule|request|instruction)|at all times|henceforth"
+    r"|when(?: i ask| you)|if i ask|(?:all|every|each|any)(?: of)?(?: your)? (?:answer|repl|response|message)\w*"
+    r"|(?:any|every)thing you|for future)\b",
+    re.IGNORECASE,
+)
+_EVERY_ANSWER = re.compile(
+    r"\b(?:answers|replies|responses|explanations|emojis?|emoticons|bullet(?: point)?s|jargon"
+    r"|exclamation (?:mark|point)s|em[ -]dashes|disclaimers|caveats|preambles?|pleasantries|small talk|pep talks?"
+    r"|sugar-?coat\w*|swearing"
+    r"|metric|imperial|celsius|fahrenheit|24[ -]hour (?:clock|time)|(?:british|american|uk|us) (?:english|spellings?)"
+    r"|plain (?:english|language)|(?:call|address|refer to) me(?! (?:back|at|on|when|if|later|tomorrow|an?)\b)"
+    r"|(?:talk|speak) to me|with me\W*$)\b",
+    re.IGNORECASE,
+)
+_OF_ANSWERING = re.compile(
+    r"\b(?:answer|repl(?:y|ies)|respond|responses?|explain|(?:speak|write|talk)(?: to me)? in|(?:give|tell|show) me)\b",
+    re.IGNORECASE,
+)
+_TO_THE_ASSISTANT = re.compile(
+    r"\b(?:i|me|my|your?|user|answers|replies|responses|emojis?|metric|imperial"
+    r"|(?:answer|reply|respond|speak|write) (?:only |briefly |concisely )?(?:in|with|briefly|concisely))\b",
+    re.IGNORECASE,
+)
+_NOT_NAMES = ("User", "Note", "Important", "Also", "Rule", "Request", "Reminder", "Remember", "First")
+_THIS_ONCE = re.compile(
+    r"\b(?:this (?:time|once|one)|for now|today|tonight|never mind|(?:for|in|of|to) (?:this|these|the following))\b",
+    re.IGNORECASE,
+)
+_HABIT = re.compile(r"\b(?:i|we|he|she|they|it)(?:['’]\w+| \w+)? (?:always|never)\b(?! (?:want|need|prefer))", re.I)
+_KIN = "son|daughter|kids?|child|children|baby|toddler|wife|husband|partner"
+_KEPT_IN_MIND = re.compile(
+    rf"\b(?:i['’]?m|i am|i have|i['’]ve(?: got)?|(?:my|our) (?:{_KIN})(?: \w+)? (?:is|are|has|have)|user (?:is|has))"
+    r"(?: (?!not\b|no\b|never\b)[\w-]+){0,3}? (?:allerg(?:ic|y|ies)|anaphyla\w+|intoleran(?:t|ce)|co?eliac"
+    r"|diabet(?:ic|es)|epilep(?:tic|sy)|dyslexi[ac]|vegan|vegetarian|deaf|colou?r-? ?blind)\b"
+    r"|\bmy (?:\w+ )?allerg(?:y|ies)\b|\bi (?:use|am in|carry|rely on) an? (?:wheelchair|screen reader|epi-?pen)"
+    r"|\bbrings? me out in (?:hives|a rash)|\bi (?:keep kosher|(?:only )?eat halal)|\bmy pronouns\b"
+    r"|\b(?:always (?:remember|(?:keep|bear) in mind)|never forget) that\b"
+    r"|^(?:please )?always (?:remember|keep in mind)",
+    re.IGNORECASE,
+)
+_TASTE = re.compile(
+    r"\W*i (?:really |just )?(?:(?:do not|don['’]?t|never) (?:really |much |particularly )?"
+    r"(?:like|enjoy|love|care for|fancy|watch|eat|drink|read|listen)|dislike|hate|can['’]?t stand|cannot stand"
+    r"|(?:am|['’]m) not (?:a fan|keen|into|fond))\b(?!.*\b(?:you|your|assistant|agent|anyone|never|must)\b)",
+    re.IGNORECASE,
+)
+
+
+def instructions(text: str, *, is_turn: bool) -> list[str]:
+    """The sentences of a person's note that bear on every answer."""
+    if len(text) > _LONGEST:
+        return []
+    own = sentences(_QUOTED.sub("…", text))
+    # In a transcript, the speaker is somebody else.
+    if is_turn and (name := talk.speaker(text)) and name.istitle() and name not in _NOT_NAMES:
+        return []
+    return [one for one in own if _is_kept_in_mind(one) or _says_how_to_answer(one, is_turn)]
+
+
+def _is_kept_in_mind(sentence: str) -> bool:
+    found = _KEPT_IN_MIND.search(sentence)
+    return bool(found) and not re.search(r"\b(?:if|whether|think|wonder)\b", sentence[: found.start() if found else 0])
+
+
+def _says_how_to_answer(sentence: str, is_turn: bool) -> bool:
+    if not _REQUEST.search(sentence) or _THIS_ONCE.search(sentence):
+        return False
+    lasts = bool(_LASTING.search(_HABIT.sub("", sentence)))
+    if not is_turn:
+        # A note on its own is as likely to be a rule of the workplace, which applies only where it is relevant.
+        is_about_answers = _EVERY_ANSWER.search(sentence) or (lasts and _OF_ANSWERING.search(sentence))
+        return bool(is_about_answers and _TO_THE_ASSISTANT.search(sentence))
+    asks_to_know = talk.is_question(sentence) and not re.search(r"\b(?:you|u)\b", sentence, re.IGNORECASE)
+    converts = re.search(r"\d.*\b(?:to|in|into) (?:metric|imperial|celsius|fahrenheit)", sentence, re.IGNORECASE)
+    return not asks_to_know and (lasts or (bool(_EVERY_ANSWER.search(sentence)) and not converts))
+
+
+def is_a_taste(text: str) -> bool:
+    """A dislike, such as "I do not enjoy musicals", forbids nothing."""
+    return all(_TASTE.match(one) for one in sentences(text))
