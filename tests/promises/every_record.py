@@ -57,6 +57,9 @@ def write(store):
         store.exempt("thursday", "facts.is_urgent")
         store.relabel("shipped", level="block")
         store.accept("wires", as_advice=True)
+        store.remember("The depot opens at seven", at="2030-01-01")
+        store.remember("The depot now opens at eight", at="2030-02-01")
+        store.remember("Ines runs the depot", pinned=True)
     store.forget(store.remember("A note written by mistake").id)
 
 

@@ -21,7 +21,7 @@ _VALUES = {
     "price": re.compile(r"[$£€¥₹] ?\d[\d,.]*\d|[$£€¥₹] ?\d"),
     "weekly": re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=s| (?:morn|aftern|even|night))", re.I),
 }
-_NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+|\d[\d:.,]*\d|\d")
+_NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][\w-]+|\d[\d:.,]*\d|\d")
 _LIGHT = frozenset(
     words(
         """get got go going went make made take took run use keep put come came need want like think know day week month
