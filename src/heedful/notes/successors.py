@@ -69,7 +69,7 @@ def outdated_in(text: str, revision: Revision, found: Sequence[Successor]) -> tu
 
 def is_wholly_outdated(text: str, outdated: Sequence[Outdated]) -> bool:
     gone = {one.text for one in outdated}
-    return bool(gone) and (text in gone or gone.issuperset(filter(talk.is_statement, sentences(text))))
+    return bool(gone) and (text in gone or gone >= {one for one in sentences(text) if talk.is_statement(one)})
 
 
 def offer(rule_id: str, later_id: str) -> str:

@@ -60,7 +60,7 @@ def gather(
         one for one in fuse(hits, dialogue, favour, by_words_alone=unreadable) if not dialogue.is_filler(one.hit.key)
     ]
     room = {True: max(k, _WEIGHED), False: max(k, _WEIGHED)}
-    best = {}
+    best: dict[int, Scored] = {}
     for scored in ranked:
         room[scored.hit.is_rule] -= 1
         best |= {scored.hit.key: scored} if room[scored.hit.is_rule] >= 0 else {}

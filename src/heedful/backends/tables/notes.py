@@ -209,7 +209,7 @@ def encode(revision: Revision) -> str:
         "confirmed": correction.confirmed,
         "instructs": revision.instructs,
     }
-    body = always | {name: value for name, value in if_any.items() if value}
+    body: dict[str, Any] = always | {name: value for name, value in if_any.items() if value}
     body |= {} if revision.pinned is None else {"pinned": revision.pinned}
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
