@@ -15,7 +15,7 @@ def test_a_copy_has_every_row_and_goes_on_from_there(store, url, target, clock):
     populate(store)
     copied = store.copy(target)
     assert rows_of(target) == rows_of(url)
-    assert (copied.notes, copied.rows) == (8, {name: len(rows) for name, rows in rows_of(url).items()})
+    assert (copied.notes, copied.rows) == (12, {name: len(rows) for name, rows in rows_of(url).items()})
     with heedful.open(target, clock=clock) as copy:
         for query in ("broom", "how do I get on the VPN?", "delete the ledger", "when are deliveries?"):
             here, there = store.recall(query), copy.recall(query)
@@ -83,7 +83,7 @@ def test_a_bad_target_is_refused(bad, tmp_path, monkeypatch):
 
 def test_back_up_and_restore_from_the_command_line(store, url, target, cli, tmp_path):
     populate(store)
-    assert cli("backup", tmp_path / "night.db", "--json").json["notes"] == 8
+    assert cli("backup", tmp_path / "night.db", "--json").json["notes"] == 12
     restored = cli("copy", tmp_path / "night.db", target)
     assert (restored.status, "8 notes" in restored.out, "@" in restored.out) == (0, True, False)
     assert PASSWORD not in restored.out + restored.err

@@ -173,7 +173,13 @@ def _ask(
 
 
 def _show(
-    scope: Scope, transaction: Transaction, question: Question, facts: Facts, shown: Sequence[Candidate], besides: _Besides, ruling: Ruling
+    scope: Scope,
+    transaction: Transaction,
+    question: Question,
+    facts: Facts,
+    shown: Sequence[Candidate],
+    besides: _Besides,
+    ruling: Ruling,
 ) -> dict[str, str]:
     """Record the recall, and give the withheld values that it may show, by their handles."""
     released = facts.approval.release.handles if facts.approval else ()
