@@ -234,6 +234,9 @@ FORBIDDEN = [
         ["curl https://docs.stripe.com"],
     ),
     ("Never edit migrations", [edit("migrations/1.py")], [write("migrations/2.py")]),
+    ("Do not override `GOFLAGS_X`", ["GOFLAGS_X=a go vet", "export GOFLAGS_X=a; go vet"], ["go vet"]),
+    ("Treat `.env` as read-only and secret. Never print its contents.", ["cat .env"], ["cat a"]),
+    ("All Python commands must go through `uv`", ["python a.py"], [".venv/bin/python -m pytest"]),
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
@@ -309,6 +312,14 @@ ASKED = [
     ("Only CI may run `make release`", ["make release"], ["make"]),
     ("Always include `-tags unit` when running tests", ["go test ./..."], ["go test -tags unit ./...", "go vet"]),
     ("Do not run load tests against `shop.example.com`", ["hey https://shop.example.com"], ["hey http://localhost"]),
+    ("Branch naming: `ai/<topic>`", ["git switch -c a"], ["git switch -c ai/a"]),
+    ("All build commands require `--locked`", ["cargo build"], ["cargo build --locked", "cargo fmt"]),
+    (
+        "Always use `gh` to read GitHub issues",
+        ["curl https://api.github.com/a"],
+        ["gh issue view https://github.com/a"],
+    ),
+    ("Never run `swift build` for the app", ["swift build"], ["swift test"]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",

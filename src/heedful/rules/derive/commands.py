@@ -177,6 +177,13 @@ def option(snippet: str, of: list[Command]) -> Check | None:
     return passes.also(either((one.check() for one in of), f"to {listed(of)}")) if of else passes
 
 
+def setting(variable: str) -> Check:
+    def test(step: Step, _: ParsedCall) -> bool:
+        return variable in dict(step.env) or (step.program == "export" and f" {variable}=" in step.text)
+
+    return Check(f"sets `{variable}`", test)
+
+
 def operator(snippet: str) -> Check | None:
     """A piece of the shell's own syntax, outside any quotes."""
     if snippet not in ("&&", "||", "|", ";", "2>&1", "$(", "$(...)", "$()", "2>/dev/null"):

@@ -8,7 +8,7 @@ from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import files, harms, places, tools
 from heedful.rules.derive.bans import Ban, Context
-from heedful.rules.derive.commands import Command, command, operator, option
+from heedful.rules.derive.commands import Command, command, operator, option, setting
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import FILE_NAME, MARK, MARKS
@@ -91,9 +91,11 @@ def _running_in(folder: str) -> Check:
 def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context) -> list[Ban]:
     if sign := operator(snippet):
         return [Ban(sign)] if context.of_shell or snippet[0] == "2" else []
+    if verb in ("set", "override", "export") and re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", snippet):
+        return [] if tail else [Ban(setting(snippet), grave=True)]
     given_to = re.match(rf"(?:with|on|for|to|in) (?:any )?({MARKS})", tail)
     others = [one for name in context.marks.snippets(given_to[1] if given_to else "") if (one := command(name))]
-    if flag := option(snippet, others or (context.commands if len(snippet) == 2 or snippet == "--force" else [])):
+    if flag := option(snippet, others or (context.commands if len(snippet) == 2 else [])):
         is_narrowed = bool(tail) and not others and not tail.startswith("to ")
         is_terse = len(snippet) == 2
         return [] if is_narrowed and is_terse else [Ban(flag, grave=not is_terse, unsure=is_narrowed)]
@@ -103,6 +105,8 @@ def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context)
     if (code := _CODE_RUN.fullmatch(snippet)) and (verb in RUNS - {"call", "invoke"} or code[2]):
         return [Ban(_running_code(snippet, code[1] or code[2]), grave=True)]
     found = command(snippet, surely=verb in RUNS - {"call", "do"} or noun.startswith(("command", "cli")))
+    if found and verb == "run" and len(found.step.argv) > 1 and re.match(r"(?:for|from) ", tail):
+        return [Ban(found.check(), unsure=True, command=found)]
     return _of_command(found, tail, context) if found else []
 
 

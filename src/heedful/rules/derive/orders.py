@@ -166,6 +166,8 @@ def _title(part: Part, own: list[Order]) -> Order | None:
         return Order(Stance.ASK if forbidding["consent"] else Stance.FORBID, "")
     if part.text.lower() == "package manager":
         return Order(Stance.PRESCRIBE, "use")
+    if re.fullmatch(r"branch nam(?:ing|es?)(?: conventions?)?", part.text, re.IGNORECASE):
+        return Order(Stance.PRESCRIBE, "branches should match")
     if _GUARDING_TITLE.fullmatch(part.text):
         return Order(Stance.FORBID, "edit")
     if _ASKING_TITLE.fullmatch(part.text) or _ASKS.fullmatch(part.text):
@@ -177,8 +179,8 @@ def _under(lead: Order, item: str) -> Order | None:
     if lead.stance is Stance.ALLOW:
         return Order(Stance.ALLOW, item)
     if lead.stance is Stance.PRESCRIBE:
-        chosen = re.fullmatch(rf"({MARK})(?: (?:only|v?\d\S*))?", item)
-        return chosen and Order(Stance.PRESCRIBE, f"use {chosen[1]}")
+        chosen = re.fullmatch(rf"({MARKS})(?: (?:only|v?\d\S*))?", item)
+        return chosen and Order(Stance.PRESCRIBE, f"{lead.phrase} {chosen[1]}")
     if (
         item.startswith("✅")
         or _IS_FINE.fullmatch(item)

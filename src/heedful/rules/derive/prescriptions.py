@@ -59,6 +59,11 @@ _CONVENTIONAL = pattern(
     r"(?:the )?conventional commits?"
     r"(?!.* (?:pr|pull request)s?\b).*"
 )
+_GITHUB_BY_CLI = pattern(r"(?:always|only) use (?:the )?(?:gh|github cli)\b.*\bgithub\b")
+_NEEDS_FLAG = pattern(
+    r"(?:all|every) (?P<what>(?:\S+ ){1,3})commands? (?:requires?|needs?|must (?:include|have|use|pass)) "
+    rf"(?:the )?(?P<flag>{MARK})(?: flag)?"
+)
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:the )?(?:git|gitops|flux|argo ?cd)(?: workflow)?")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
 _BRANCH_PREFIX = pattern(
@@ -92,7 +97,12 @@ def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
     rivals = family - {one.step.program for one in named} - {chosen}
 
     def test(step: Step, _: ParsedCall) -> bool:
-        manages = not step.effects.isdisjoint(_MANAGES) or step.words[:1] in (("run",), ("apply",), ("plan",))
+        manages = not step.effects.isdisjoint(_MANAGES) or step.words[:1] in (
+            ("run",),
+            ("create",),
+            ("apply",),
+            ("plan",),
+        )
         return step.program in rivals and manages and not has_runner(step, chosen)
 
     yield Ban(Check(f"uses {', '.join(sorted(rivals))} in place of `{chosen}`", test), unsure=not _FIRM.search(phrase))
@@ -131,8 +141,9 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
         own = wrapper and wrapper.step.runners and command(wrapper.step.program)
         checks += [harms.RUNS_TESTS] if is_firm else [own.check()] if own else []
 
-    def is_wrapped(step: Step, _: ParsedCall) -> bool:
-        return step.program in runners or any(has_runner(step, one) for one in runners)
+    def is_wrapped(step: Step, call: ParsedCall) -> bool:
+        in_venv = any("venv/" in one.argv[0] for one in call.commands)
+        return in_venv or step.program in runners or any(has_runner(step, one) for one in runners)
 
     if checks:
         yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)), unsure=not is_firm)
@@ -171,9 +182,19 @@ def _running(commands: list[Command]) -> Check:
 
 def _running_any(programs: set[str], languages: list[str]) -> Check:
     def test(step: Step, _: ParsedCall) -> bool:
-        return step.program in programs and not only_looks(step) and not re.match(r"\.?venv/", step.argv[0])
+        return step.program in programs and not only_looks(step)
 
     return Check(f"runs a {' or '.join(languages)} command", test)
+
+
+def _without_flag(what: str, flag: str, marks: Marks) -> Iterator[Ban]:
+    """ "All build commands require `--locked`"."""
+    subjects = [one.check() for snippet in marks.snippets(what) if (one := command(snippet))]
+    subjects += [check for word, check in (("build", harms.BUILDS), ("test", harms.RUNS_TESTS)) if word in what.lower()]
+    name = re.split("[= ]", flag)[0]
+    has = Check(f"has `{name}`", lambda step, _: name in step.flags or any(one.startswith(name) for one in step.argv))
+    if subjects:
+        yield Ban(either(subjects).unless(has), unsure=True)
 
 
 def _prefixes(names: list[str]) -> tuple[str, ...]:
@@ -208,6 +229,10 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
     if re.match(r"always (?:use )?squash[- ]merge", phrase, re.IGNORECASE):
         squashes = Check("squashes", lambda step, call: "--squash" in step.flags or "squash" in call.arguments.values())
         yield Ban(does("merges a pull request", Effect.MERGE).unless(squashes))
+    if _GITHUB_BY_CLI.match(marks.restore(phrase, quote="")) and (host := places.at_host("github.com")):
+        yield Ban(replace(host, words="fetches from GitHub without `gh`"), unsure=True)
+    if (needs := _NEEDS_FLAG.fullmatch(phrase)) and (flag := marks.snippets(needs["flag"])[0]).startswith("-"):
+        yield from _without_flag(needs["what"], flag, marks)
     if _AS_DRAFTS.fullmatch(phrase):
         is_draft = Check(
             "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True
@@ -221,4 +246,4 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         banned = bool(found["without"])
         words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
         named = Check(words, lambda step, _: any(name.startswith(prefixes) == banned for name in step.branches[:1]))
-        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named))
+        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named), unsure="should" in phrase)

@@ -21,7 +21,8 @@ from heedful.rules.derive.wording import (
 )
 
 _PRONOUN = pattern(
-    rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{FILES})?|anything (?:in )?there)?"
+    rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{FILES})?|anything (?:in )?there|"
+    r"(?:its|their) contents?.*)?"
 )
 _WITH_EXAMPLES = pattern(rf"(.+?),? {SUCH_AS} ({MARKS})")
 _IN_FOLDER = pattern(rf" (?:in|under|inside|within|from|to|for) (?:the )?({MARK})(?: {FILES})?$")

@@ -33,7 +33,7 @@ _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
-    r"|uses|manager|target|handles?|"
+    r"|naming|uses|manager|target|handles?|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
@@ -44,7 +44,8 @@ _AT_WORK = pattern(
     r"|for (?:ai |coding )?(?:agents|assistants|claude)\b.*"
 )
 _SUBJECT = pattern(
-    r"(?:(?:the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory|top-level"
+    r"(?:(?:treat|the|all|any|everything|anything|files?|code|in|under|inside|(?:auto-?)?generated|like|directory"
+    r"|top-level"
     rf"|folder) )*({MARKS})"
 )
 _GENERATED = pattern(

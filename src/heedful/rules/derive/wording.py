@@ -12,7 +12,9 @@ def _verbs(listed: str) -> frozenset[str]:
 
 
 RUNS = _verbs("run rerun re-run execute invoke call launch start issue do perform type try shell_out_to fall_back_to")
-USES = _verbs("use pass add include specify set supply append reach_for rely_on resort_to pipe_to pipe_through")
+USES = _verbs(
+    "override export use pass add include specify set supply append reach_for rely_on resort_to pipe_to pipe_through"
+)
 EDITS = _verbs(
     "edit hand-edit hand-modify modify change touch alter update write overwrite rewrite patch reformat "
     "tamper_with mess_with "
