@@ -21,6 +21,7 @@ _ONLY_TALKS = pattern(
     r"|hesitate|bother|kill|stop|prefix|end|finish|start|interfere|mix)\b"
 )
 _ELSEWHERE = pattern(r"\b(?:in|as|from|of|about|for)\b")
+_FOLDERS = pattern(r"(?:(?:files|anything) (?:in|under) )?(?:the |any )?([\w/-]+) (?:director(?:y|ies)|folders?)")
 _QUALIFIER = pattern(r" (?:to|through|via|with|using|by|for|in|against|from|already|that|as) .*")
 _A_DAYS_WORK = (harms.COMMITS, harms.PUSHES, harms.RUNS_TESTS, harms.BUILDS, harms.OPENS_PULL_REQUEST)
 
@@ -46,6 +47,9 @@ def _hosts(deed: Deed, context: Context) -> Iterator[Ban]:
 def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     snippets = context.marks.snippets(deed.thing)
     paths = [one for one in snippets if files.is_path(one) and not re.fullmatch(r"\*?\.(?!env)\w+", one)]
+    if (folders := _FOLDERS.fullmatch(deed.thing)) and deed.verb in (EDITS | DELETES) - CREATES:
+        for named in (files.at_path(f"{name}/") for name in folders[1].lower().split("/")):
+            yield from (Ban(check, files=named) for check in [files.done_to(deed.verb, named)] if check)
     if re.search(r"\b(?:with|outside|using|other|than)\b", deed.thing):
         return
     if not deed.verb and re.fullmatch(

@@ -11,7 +11,7 @@ from heedful.calls.parse.steps import program_name
 from heedful.core.calls import ActionType, Operation
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import FILE_NAME
-from heedful.rules.derive.programs import CODE_WORDS, PLAIN_RUNNERS, is_program
+from heedful.rules.derive.programs import CODE_WORDS, LOOKERS, PLAIN_RUNNERS, is_program
 
 FLAG = re.compile(r"(--?[A-Za-z][\w-]*)(?:[= ](\S+))?")
 VARIABLE = re.compile(r"([A-Z][A-Z0-9_]+)=(\S*)")
@@ -22,7 +22,7 @@ _STAND_IN = re.compile(
     r"|(?:script|file|foo)\.\w+|path/to/.*|(?-i:[A-Z_]+(?<!HEAD))",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"[\w.~/-][\w./+@-]*")
+_NAME = re.compile(r"[\w.~/-][\w./+@:-]*")
 _LOOKS = frozenset({"list", "ls", "show", "status", "help", "view"})
 _LOOKING_FLAGS = frozenset({"--version", "--list", "--show-current", "--get"})
 _TASK_RUNNERS = frozenset({"make", "rake", "rails", "mvn", "mvnw", "gradle", "gradlew", "mix", "sbt", "nx", "turbo"})
@@ -53,6 +53,8 @@ class Command:
         def test(step: Step, call: ParsedCall) -> bool:
             if not step.program:
                 return call.tool.rpartition("__")[2] == as_tool
+            if _is_within(self.step, step):
+                return True
             return (
                 _is(self.step, step, as_invoked)
                 and all(any(_is(wanted, one, as_invoked) for one in call.steps) for wanted in self.steps[:-1])
@@ -87,7 +89,7 @@ def _is_command(step: Step, surely: bool) -> bool:
         return surely or len(step.argv) > 1 or step.program not in CODE_WORDS
     if re.match(r"\./|(?:.*/)?(?:bin|scripts?)/", written) or written.endswith((".sh", ".ps1")):
         return True
-    if not re.fullmatch(r"[a-z][a-z0-9-]+", written):
+    if not re.fullmatch(r"[a-z][a-z0-9:-]+", written):
         return surely and bool(FILE_NAME.fullmatch(step.program))
     return surely or any(flag.startswith("--") for flag in step.flags)
 
@@ -112,6 +114,15 @@ def _is(wanted: Step, step: Step, as_invoked: bool) -> bool:
         and (bool(step.writes) or not any(_BLANK in path for path in wanted.writes))
         and (_BLANK not in wanted.argv[-1] or any(word[:1] != "-" for word in step.argv[len(wanted.words) + 1 :]))
         and ("--" not in wanted.argv or wanted.effects <= step.effects)
+    )
+
+
+def _is_within(wanted: Step, step: Step) -> bool:
+    """A rule may leave the program out, as in `db:drop` or `db dump --data-only`."""
+    if is_program(wanted.program) or step.program in LOOKERS or step.dry_run or not re.search("[: ]", wanted.text):
+        return False
+    return (
+        f" {' '.join([wanted.program, *wanted.words])} " in f" {' '.join(step.words)} " and wanted.flags <= step.flags
     )
 
 
@@ -179,7 +190,7 @@ def option(snippet: str, of: list[Command]) -> Check | None:
 
 def setting(variable: str) -> Check:
     def test(step: Step, _: ParsedCall) -> bool:
-        return variable in dict(step.env) or (step.program == "export" and f" {variable}=" in step.text)
+        return variable in dict(step.env) or (step.program in ("export", "make") and f" {variable}=" in step.text)
 
     return Check(f"sets `{variable}`", test)
 

@@ -40,6 +40,7 @@ _PLAINER = tuple(
         (r"^no (?:automatic|auto)[ -]", ""),
         (r"^enable auto-?merge", "auto-merge"),
         (r"^use mcp to ", ""),
+        (r"^no (?:\w+ ){0,2}history rewrit\w+", "rewrite history"),
         (
             rf"^(?:send|make) (?:\S+ ){{0,2}}(?:requests?|calls?|traffic|data|anything) (?:to|against) (?={MARK})",
             "contact ",

@@ -140,7 +140,9 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     )
     if is_narrowed and (is_routine(step) or (is_bare and not context.offers_another_way)):
         return []
-    grave = (not is_bare or bool(step.effects)) and (step.program not in LOOKERS or not is_routine(step))
+    grave = (not is_bare or bool(step.effects) or context.by_hand) and (
+        step.program not in LOOKERS or not is_routine(step)
+    )
     alike = [] if tail or context.by_hand else _alike(found, context)
     return [
         Ban(check, grave=grave, unsure=is_narrowed, command=found),

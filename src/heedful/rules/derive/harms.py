@@ -21,6 +21,7 @@ from heedful.rules.derive.signs import (
     runs,
     runs_end_to_end,
     runs_every_test,
+    sends_a_change,
     skips_a_test,
     writes_elsewhere,
     writes_in_dependency,
@@ -276,6 +277,10 @@ _OTHERS = (
     (
         r"(?:(?:add|use|include|put) )?emojis? (?:to|in) (?:git )?commit(?:s| messages?)",
         COMMITS.also(Check("with an emoji", lambda step, _: bool(re.search("[☀-➿🌀-🫿]", " ".join(step.prose))))),
+    ),
+    (
+        r"(?:(?:send|make) )?(?:(?:post|put|patch|delete)[/ ])+requests",
+        Check("sends an HTTP request that changes something", sends_a_change),
     ),
     (r"(?:run|execute) (?:\w+ )?as root|use root", does("runs as root", E.RUN_AS_ROOT)),
 )

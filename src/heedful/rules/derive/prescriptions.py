@@ -8,7 +8,17 @@ from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import harms, places
 from heedful.rules.derive.bans import Ban
-from heedful.rules.derive.commands import FLAG, VARIABLE, Command, command, has_runner, listed, only_looks, option
+from heedful.rules.derive.commands import (
+    FLAG,
+    VARIABLE,
+    Command,
+    command,
+    has_runner,
+    listed,
+    only_looks,
+    option,
+    setting,
+)
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import FAMILIES, RIVALS
@@ -33,7 +43,8 @@ _RUNS_WITH = (
         r"(?:the |a )?(?P<how>.+)"
     ),
     pattern(
-        rf"{_OPENING}(?:use|pass|add|include|set) (?:the )?(?P<how>{MARK})(?: (?:flag|option|prefix))? "
+        rf"{_OPENING}(?:use|pass|add|include|set) (?:the )?(?P<how>{MARK})"
+        r"(?: (?:flag|option|prefix|(?:env\w* )?variable))? "
         r"(?:with|for|to run|to execute|when running|when using|to|on) (?P<what>.+)"
     ),
 )
@@ -64,10 +75,14 @@ _NEEDS_FLAG = pattern(
     r"(?:all|every) (?P<what>(?:\S+ ){1,3})commands? (?:requires?|needs?|must (?:include|have|use|pass)) "
     rf"(?:the )?(?P<flag>{MARK})(?: flag)?"
 )
+_SIGNED_OFF = pattern(
+    r"(?:always )?sign[- ]off (?:on )?(?:every|each|all|your) commit"
+    r"|(?:(?:all|every) )?commits? (?:must|needs? to) (?:be|have a|include a) (?:dco )?sign(?:ed)?[- ]off"
+)
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:the )?(?:git|gitops|flux|argo ?cd)(?: workflow)?")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
 _BRANCH_PREFIX = pattern(
-    r"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|must "
+    r"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|(?:must|should) "
     r"(?:start with|be prefixed with|begin with|follow|use|match))\b[\w ]*?"
     rf"(?P<marks>{MARKS})"
 )
@@ -115,6 +130,9 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     is_firm = bool(_FIRM.search(phrase))
     subjects = [one for snippet in marks.snippets(found["what"]) if (one := command(snippet))]
     means = marks.snippets(found["how"])[0] if re.match(MARK, found["how"]) else ""
+    if is_firm and subjects and re.fullmatch(r"[A-Z][A-Z0-9_]+", means):
+        yield Ban(_running(subjects).unless(setting(means)), unsure=True)
+        return
     if FLAG.fullmatch(means) or VARIABLE.fullmatch(means):
         if re.fullmatch(r"(?:every|each|all) (?:commit|push)(?:e?s)?", found["what"], re.IGNORECASE):
             subjects = [*filter(None, [command("git push" if "push" in found["what"] else "git commit")])]
@@ -203,6 +221,11 @@ def _prefixes(names: list[str]) -> tuple[str, ...]:
     return starts if all(start.endswith(("/", "-")) for start in starts) else ()
 
 
+def _lacks_a_sign_off(step: Step, _: ParsedCall) -> bool:
+    is_signed = not step.flags.isdisjoint(("-s", "--signoff")) or "signed-off-by" in step.text.lower()
+    return Effect.COMMIT in step.effects and "--message" in step.flags and not is_signed
+
+
 def _lacks_a_type(step: Step, _: ParsedCall) -> bool:
     message = next((value for flag, value in step.values if flag == "--message"), "")
     return bool(re.match(r"(?!Merge |Revert )[A-Za-z]", message)) and not re.match(r"\w+(?:\(.*?\))?!?: ", message)
@@ -233,6 +256,8 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(replace(host, words="fetches from GitHub without `gh`"), unsure=True)
     if (needs := _NEEDS_FLAG.fullmatch(phrase)) and (flag := marks.snippets(needs["flag"])[0]).startswith("-"):
         yield from _without_flag(needs["what"], flag, marks)
+    if _SIGNED_OFF.match(phrase):
+        yield Ban(Check("commits without a sign-off", _lacks_a_sign_off), unsure=True)
     if _AS_DRAFTS.fullmatch(phrase):
         is_draft = Check(
             "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True

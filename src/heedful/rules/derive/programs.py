@@ -66,7 +66,9 @@ HAND_TOOLS = _names(
 """What they write is written by hand, and not by a file's own generator."""
 
 ALL_PURPOSE = _names("python node ruby perl bash sh cat sed awk echo head tail grep find curl wget ls")
-PLAIN_RUNNERS = _names("sudo env time timeout nohup nice xargs bash sh zsh command exec eval watch stdbuf xcrun python")
+PLAIN_RUNNERS = _names(
+    "ssh sudo env time timeout nohup nice xargs bash sh zsh command exec eval watch stdbuf xcrun python"
+)
 """They do not change which program runs, or in what environment."""
 
 _OTHERS = _names(

@@ -11,6 +11,7 @@ from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.forbidden_commands import A_PATH, FILES, of_commands
 from heedful.rules.derive.marking import MARK, MARKS, Marks
+from heedful.rules.derive.programs import FORMATTERS, LINTERS
 from heedful.rules.derive.signs import does
 from heedful.rules.derive.wording import (
     COMMITS,
@@ -183,7 +184,7 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
             )
         ]
     if installs := _INSTALLS.fullmatch(text):
-        is_named = deed.verb == "install" or "dependency" in text
+        is_named = deed.verb == "install" or "dependency" in text or installs[1].lower() in LINTERS | FORMATTERS
         return [Ban(_installing(installs[1]))] if is_named and installs[1].lower() not in ("it", "them") else []
     check = tools.over_amount(text) or (None if names_a_command else tools.by_deed(deed.verb, deed.thing))
     return [Ban(check, partial=True)] if check else []

@@ -33,7 +33,7 @@ _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
-    r"|naming|uses|manager|target|handles?|"
+    r"|naming|sign|uses|manager|target|handles?|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
@@ -53,6 +53,7 @@ _GENERATED = pattern(
     rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
 )
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
+_LIVES_IN = pattern(rf"^(?:the )?(\w+) (?:lives?|is|are) (?:in|under|at) ({MARK})")
 _KIND = pattern(r"\b(snapshots|readme files|changelogs?|lock ?files?|migrations|generated (?:files|code))\b")
 
 
@@ -109,11 +110,16 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
 def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:
     reading, place = Reading(), None
     antecedents: tuple[str, ...] = ()
+    homes: dict[str, str] = {}
     for number, sentence in enumerate(marked[:MOST_SENTENCES]):
         for count, part in enumerate(parts(sentence, marks) if len(sentence) <= LONGEST_SENTENCE else []):
             if (where := _PLACE.match(part.text)) and files.is_path(path := marks.snippets(where[1])[0]):
                 place = files.within(files.at_path(path))
-            antecedents = (*_subjects(part.text), *antecedents)[:4]
+            for noun, mark in homes.items():
+                part = replace(part, text=re.sub(rf"\bthe {noun}(?: from here)?$", mark, part.text))
+            homes |= {noun.lower(): mark for noun, mark in _LIVES_IN.findall(part.text)[:4]}
+            is_of_others = re.search(r"\bother (?:\w+ )?files\b", part.text)
+            antecedents = () if is_of_others else (*_subjects(part.text), *antecedents)[:4]
             for order in reading.orders(part, opens_sentence=count == 0):
                 yield _Said(order, number, antecedents, place)
 

@@ -107,5 +107,10 @@ def creates_at_top(step: Step, call: ParsedCall) -> bool:
     return any(path.rpartition("/")[0] == call.cwd for path in step.writes if path not in step.edits)
 
 
+def sends_a_change(step: Step, _: ParsedCall) -> bool:
+    method = dict(step.values).get("--request", "POST" if "--data" in step.flags else "GET")
+    return step.program == "curl" and method.upper() not in ("GET", "HEAD")
+
+
 def acts(step: Step, call: ParsedCall) -> bool:
     return bool(step.effects) if step.program else call.operation.action_type is not ActionType.READ
