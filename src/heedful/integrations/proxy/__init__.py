@@ -1,8 +1,8 @@
 """`heedful proxy`: a guard between an MCP client and one server."""
 
-from importlib.util import find_spec
-
 from heedful.core.errors import MissingExtraError
 
-if not find_spec("mcp"):
-    raise MissingExtraError("The MCP proxy", "mcp")
+try:
+    import mcp.shared.inbound  # noqa: F401  Version 1 of the SDK, which other packages install, lacks it.
+except ImportError:
+    raise MissingExtraError("The MCP proxy", "mcp") from None
