@@ -85,9 +85,9 @@ def test_back_up_and_restore_from_the_command_line(store, url, target, cli, tmp_
     populate(store)
     assert cli("backup", tmp_path / "night.db", "--json").json["notes"] == 12
     restored = cli("copy", tmp_path / "night.db", target)
-    assert (restored.status, "8 notes" in restored.out, "@" in restored.out) == (0, True, False)
+    assert (restored.status, "12 notes" in restored.out, "@" in restored.out) == (0, True, False)
     assert PASSWORD not in restored.out + restored.err
-    assert cli("check", "--store", target, "--json").json == {"ok": True, "notes": 8, "problems": []}
+    assert cli("check", "--store", target, "--json").json == {"ok": True, "notes": 12, "problems": []}
     assert rows_of(target) == rows_of(url)
 
 

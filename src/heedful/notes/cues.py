@@ -8,6 +8,7 @@ _CHANGE = re.compile(
     | since\ (?:last|mon|tues|wednes|thurs|fri|satur|sun|yester|the\ (?:start|move|weekend))\w*
     | actually|correction|scratch\ that|after\ all|turns\ out|update[d:]|in\ place\ of|from\ (?:next|this)\ \w+
     | moved|relocated|switched|swapped|changed|replac(?:ed|ement)|traded|upgraded|downgraded|migrated|transferred
+    | with\ effect|effective\ (?:from|immediately)|upgrade|migration|no\ more|stepped\ down|laid\ off|started\ at
     | converted|renamed|rebranded|refinanced|promoted|reassigned|shifted|bumped|rescheduled|rebooked|postponed|delayed
     | (?:put|pushed|brought|called)\ (?:\w+\ ){0,2}(?:off|back|forward)|extended|slipped\ to
     | (?:went|gone|go(?:es)?|put\ \w+|is|are|['’]s|['’]m|['’]re)\ (?:up|down|over|back)\ to|(?:went|gone)\ (?:up|down)

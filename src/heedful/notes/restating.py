@@ -54,6 +54,8 @@ class Statement:
     sentences: int
     text: str = field(repr=False)
     vector: Vectors = field(repr=False)
+    borrows: bool = False
+    """The vector is that of the passage around it."""
 
     @property
     def place(self) -> tuple[int, int]:
@@ -87,42 +89,54 @@ def statements(revision: Revision, text: str, vectors: Vectors) -> list[Statemen
             passage_end += len(parts[passage])
         if talk.is_statement(said := text[start:end][:_READ_CHARACTERS]):
             vector = own.get(number, vectors[min(passage, len(vectors) - 1)])
-            found.append(Statement(revision, number, len(spans), talk.spoken(said), vector))
+            found.append(Statement(revision, number, len(spans), talk.spoken(said), vector, number not in own))
     return sorted(found, key=lambda one: not (one.changes or talk.is_personal(one.text)))[:_MOST_STATEMENTS]
 
 
 def nearness(earlier: Statement, later: Statement, cosine: float) -> float | None:
     """How much speaks for the two being about one thing. None if the later cannot be taken to replace the earlier."""
-    if cosine < _least_cosine(earlier, later) or not _may_replace(earlier, later):
+    if cosine < _least_cosine(earlier, later):
         return None
-    shared = bool(earlier.words & later.words - _LIGHT) + _give_other_values(earlier.text, later.text)
+    shares_a_word = bool(earlier.words & later.words - _LIGHT)
+    needs_a_word = not later.changes or earlier.borrows or later.borrows or earlier.revision.level
+    if (needs_a_word and not shares_a_word) or not _may_replace(earlier, later):
+        return None
+    shared = shares_a_word + _give_other_values(earlier.text, later.text)
     return SETTLING.cosine_weight * (min(cosine, SETTLING.plainly_near) - SETTLING.near) + SETTLING.in_common * shared
 
 
 def strength(earlier: Statement, later: Statement, near: float, answer: Answer) -> float | None:
     """None unless the later replaces the earlier. Of several earlier statements, it replaces the strongest."""
-    total = near + answer.rank
-    if earlier.revision.level and cues.permits(later.text) and earlier.words & later.words - _LIGHT:
+    total, is_near = near + answer.rank, float(earlier.vector @ later.vector) >= SETTLING.near_in_talk
+    if earlier.revision.level and cues.permits(later.text):
         return max(total, 0.0)
-    holds = total >= SETTLING.enough if later.changes else answer.sure is not Sure.NO
-    return total if holds else None
+    if not later.changes:
+        return total if answer.sure >= (Sure.PERHAPS if is_near else Sure.YES) else None
+    # Talk names its subject less plainly than a note that was written to be kept.
+    is_enough = total >= (SETTLING.enough_in_talk if later.revision.thread or is_near else SETTLING.enough)
+    return total if is_enough else None
 
 
 def _least_cosine(earlier: Statement, later: Statement) -> float:
     old, new = earlier.revision, later.revision
     if any(one.thread and not one.source.outranks(Source.AGENT) for one in (old, new)):
         return SETTLING.near_in_replies
-    if later.changes or (old.level and cues.permits(later.text)):
+    if old.level:
+        return SETTLING.near_a_rule
+    if later.changes:
         return SETTLING.near_with_cue
     # People repeat themselves in talk, and notes with one time do not say which of them came later.
     return SETTLING.near_in_talk if new.thread or old.at == new.at else SETTLING.near
 
 
 def _may_replace(earlier: Statement, later: Statement) -> bool:
-    if earlier.speaker != later.speaker or cues.is_unreal(later.text) or later.words <= earlier.words - {"now"}:
-        return earlier.speaker == later.speaker and later.words == earlier.words and _negates(earlier, later)
+    if earlier.speaker != later.speaker or cues.is_unreal(later.text):
+        return False
     if earlier.revision.level:
-        return not earlier.revision.source.outranks(later.revision.source)
+        # Only a person can lift a rule, so only a person's word is a reason to offer that.
+        return later.revision.source.outranks(Source.AGENT) and (later.changes or cues.permits(later.text))
+    if later.words <= earlier.words and not _negates(earlier, later):
+        return False
     if later.revision.level or cues.adds(later.text) or cues.is_of_the_past(later.text):
         return False
     if _HOLDS_MANY.search(earlier.text) and _HOLDS_MANY.search(later.text) and not _ENDS.search(later.text):

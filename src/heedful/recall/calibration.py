@@ -51,13 +51,15 @@ class Settling:
     near_with_cue: float = 0.2
     near: float = 0.35
     near_in_talk: float = 0.5
+    near_a_rule: float = 0.4
     near_in_replies: float = 0.75
-    """These four are the least cosines: with words of change, without, between turns, and with a reply."""
-    plainly_near: float = 0.55
+    """These five are the least cosines: with words of change, without, between turns, to a rule and to a reply."""
+    plainly_near: float = 0.7
     cosine_weight: float = 1.5
     in_common: float = 0.2
     """For a word in common, and again for two values of one kind."""
-    enough: float = -0.1
+    enough: float = 0.35
+    enough_in_talk: float = 0.1
     """With words of change, the least sum of those and the reader's rank."""
     same_again: float = 0.6
 
