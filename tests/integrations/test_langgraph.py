@@ -1,5 +1,6 @@
 import asyncio
 import json
+from datetime import UTC, date, datetime, timedelta, timezone
 from typing import TypedDict
 
 import pytest
@@ -159,3 +160,14 @@ def test_in_a_graph(store, token):
 
     graph = StateGraph(State).add_node(node).add_edge(START, "node").compile(store=HeedfulStore(store))
     assert asyncio.run(graph.ainvoke({"said": f"The CI token is {token}"}))["said"].startswith("The CI token is [cred")
+
+
+def test_times_come_back_as_they_were_given_and_can_be_filtered(store):
+    due = datetime(2031, 3, 4, 9, 30, tzinfo=timezone(timedelta(hours=9)))
+    value = {"text": "Fire the kiln", "due": due, "days": [date(2031, 3, 5)], "seen": datetime(2031, 3, 1, 8, 0, 0, 5)}
+    items = HeedfulStore(store)
+    items.put(ANA, "kiln", value | {"written": due.isoformat()})
+    assert repr(items.get(ANA, "kiln").value) == repr(value | {"written": due.isoformat()})
+    for wanted in (due.astimezone(UTC), due.isoformat(), {"$gt": date(2031, 3, 3)}, {"$lte": "2031-04"}):
+        assert len(items.search(ANA, filter={"due": wanted})) == 1
+    assert items.search(ANA, filter={"due": {"$gt": datetime(2031, 3, 4, 1, tzinfo=UTC)}}) == []

@@ -4,25 +4,33 @@ Each value is written in the text alone, so that whatever is withheld there has 
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 from typing import Any
 
+from heedful.core.checks import check_json_object
 from heedful.core.handles import HANDLE
 
-_STRING, _LITERAL = "s", "l"
+_STRING, _LITERAL, _DATETIME, _DATE = "s", "l", "t", "d"
+_READERS: dict[str, Callable[[str], Any]] = {
+    _LITERAL: json.loads,
+    _DATETIME: datetime.fromisoformat,
+    _DATE: date.fromisoformat,
+}
 # These say nothing about their value, so they are not written before it.
 _PLAIN_KEYS = ("content", "text", "memory", "data", "note", "value", "fact")
 _EMPTY = "(empty)"
 
 
-def to_note(value: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+def to_note(given: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """The text, a line for each value, and the layout that `from_note` needs."""
+    value = check_json_object(given, "The item's value")
     lines = [_lead(key) + (leaf if isinstance(leaf, str) else json.dumps(leaf)) for key, leaf in _leaves(value)]
     separator = "\n"
     while len(lines) > 1 and separator.join(lines).split(separator) != lines:
         separator = f"\n{separator.strip() or '--'}-\n"
     # As a number, the separator is no text for a detector to read.
-    return separator.join(lines) or _EMPTY, {"shape": _shape(value), "dashes": separator.count("-")}
+    return separator.join(lines) or _EMPTY, {"shape": _shape(given), "dashes": separator.count("-")}
 
 
 def from_note(text: str, layout: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,8 +76,10 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
 def _shape(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _shape(item) for name, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_shape(item) for item in value]
+    if isinstance(value, date):
+        return _DATETIME if isinstance(value, datetime) else _DATE
     return value if _is_blank(value) else _STRING if isinstance(value, str) else _LITERAL
 
 
@@ -81,9 +91,9 @@ def _filled(shape: Any, found: Iterator[str]) -> Any:
     if _is_blank(shape):
         return shape
     text = next(found)
-    if shape != _LITERAL:
+    if shape not in _READERS:
         return text
     try:
-        return json.loads(text)
-    except ValueError:  # A number that is withheld.
+        return _READERS[shape](text)
+    except ValueError:  # A number or a date that is withheld.
         return text

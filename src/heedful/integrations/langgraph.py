@@ -3,10 +3,11 @@
 import operator
 from asyncio import to_thread
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from itertools import chain, islice
 from typing import Any
 
-from heedful.core.checks import MAX_K, check_choice, check_count, check_json_object
+from heedful.core.checks import MAX_K, check_choice, check_count, to_utc
 from heedful.core.drafts import check_draft
 from heedful.core.errors import InputError, MissingExtraError
 from heedful.core.namespaces import DEFAULT_NAMESPACE, Namespace, check_namespace
@@ -90,7 +91,7 @@ class HeedfulStore(BaseStore):
             raise InputError("An item needs a namespace, and can have no ttl. Nothing was written.")
         if op.value is None:
             return None
-        text, layout = to_note(check_json_object(op.value, "The item's value"))
+        text, layout = to_note(op.value)
         metadata = {_LAYOUT: layout | {"ranked": op.index is not False}}
         record = {"id": op.key, "text": text, "source": self._source, "metadata": metadata}
         check_draft(record)
@@ -180,10 +181,15 @@ def _fits(value: Any, wanted: Any) -> bool:
         return isinstance(value, dict) and _has(value, wanted)
     if isinstance(wanted, list | tuple):
         return isinstance(value, list) and len(value) == len(wanted) and all(map(_fits, value, wanted))
-    return bool(value == wanted)
+    return _compares(value, "$eq", wanted)
 
 
 def _compares(value: Any, name: str, operand: Any) -> bool:
+    if isinstance(value, date) and isinstance(operand, date):
+        value, operand = (to_utc(one, "A filter's time").timestamp() for one in (value, operand))
+    else:
+        # Against a string, a time is its ISO form.
+        value, operand = (one.isoformat() if isinstance(one, date) else one for one in (value, operand))
     if name in ("$eq", "$ne"):
         return bool(value == operand) is (name == "$eq")
     if name not in _ORDERINGS:
