@@ -42,7 +42,8 @@ def _missing(folder: Path) -> list[str]:
 def _cached_folder() -> Path:
     # The hub's documented cache layout. Importing its client only to ask would double a cold start.
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    cache = Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser()
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    cache = Path(os.path.expandvars(named or Path(home) / "hub")).expanduser()
     return cache / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
 
 
