@@ -25,6 +25,7 @@ from heedful.calls.host import Cwd, Facts, Host
 from heedful.calls.parse.declarations import declaration_of, parse_declaration
 from heedful.calls.trail import Stopped
 from heedful.calls.webhook import parse_webhook
+from heedful.core import forking
 from heedful.core.actions import Action
 from heedful.core.calls import Answer, Decision, Grant, Request, Waiting
 from heedful.core.checks import (
@@ -81,6 +82,7 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
+@forking.postponed_by_methods(but=("wait",))
 class Store:
     """One namespace of an open store. Get one from `heedful.open`. It is safe to share among threads."""
 
@@ -868,6 +870,7 @@ def _checked(records: object) -> Iterator[Found]:
         yield record
 
 
+@forking.postponed()
 def open(
     url: str | os.PathLike[str] | None = None,
     *,
@@ -890,6 +893,7 @@ def open(
     corroborating_authorities: Iterable[str] | None = None,
     cross_project_authorities: Iterable[str] | None = None,
     create: bool = True,
+    read_only: bool = False,
     clock: Callable[[], datetime] | None = None,
     on_request: OnRequest | None = None,
 ) -> Store:
@@ -902,6 +906,7 @@ def open(
     `config` is a heedful.toml, with tools' declarations and defaults for the five settings after it (docs/acting.md).
     `rules_file` is a YAML file of triggers for this namespace's rules (docs/rules.md).
     `on_request` is called with each new request, masked, on a thread of its own (docs/operating.md).
+    `read_only` is for checking or copying a backup: nothing is written, and an older file is not upgraded.
     """
     acting = acting_settings(
         config,
@@ -922,9 +927,10 @@ def open(
     reader = models.load(None if model_dir is None else Path(model_dir))
     embedding = choose_embedding(embedder, reader)
 
-    announcer, location = Announcer(on_request, acting.webhook), default_store() if url is None else url
+    announcer = Announcer(on_request, None if read_only else acting.webhook)
+    location = default_store() if url is None else url
 
-    backend = backends.connect(location, create=create)
+    backend = backends.connect(location, create=create, read_only=check_flag(read_only, "read_only"))
     with ExitStack() as on_failure:
         on_failure.callback(backend.close)
         with backend.read() as transaction:

@@ -2,12 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import killed_writers
 import pytest
 from sample_store import RULE, WordHashes
 
 import heedful
+from heedful import backends
 
 KILLS = 200
 
@@ -95,3 +97,8 @@ with heedful.open(sys.argv[1]) as store:
 """
     ran = subprocess.run([sys.executable, "-c", script, url], capture_output=True, text=True)
     assert ran.stdout == "61\n", ran.stderr
+
+
+def test_a_write_waits_for_the_drive_itself(path):
+    with closing(backends.connect(path)) as backend, backend.write() as transaction:
+        assert [transaction.execute(f"PRAGMA {name}") for name in ("fullfsync", "synchronous")] == [[(1,)], [(2,)]]

@@ -76,3 +76,19 @@ def test_a_migration_is_all_or_nothing(url, monkeypatch, fails):
     assert run_sql(url, "SELECT id FROM notes") == [(note.id,)]
     with pytest.raises(heedful.StoreError, match="shelves"):
         run_sql(url, "SELECT * FROM shelves")
+
+
+def test_an_old_sqlite_is_refused_before_a_file_is_made(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(heedful.StoreError, match=r"3\.35 or later"):
+        heedful.open(path)
+    assert not path.exists()
+
+
+@pytest.mark.parametrize("query", ["SELECT born FROM namespaces", "SELECT version FROM grant_versions"])
+def test_a_process_of_format_1_that_still_runs_can_use_neither_rules_nor_grants(path, query):
+    with closing(sqlite3.connect(shutil.copy(FIXTURES / "format-1.db", path))) as old:
+        assert old.execute(query).fetchall()
+        heedful.open(path).close()
+        with pytest.raises(sqlite3.OperationalError):
+            old.execute(query)

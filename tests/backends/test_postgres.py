@@ -168,6 +168,8 @@ def test_an_ordinary_role_is_told_what_to_ask_for(server):
     with pytest.raises(heedful.StoreError, match="superuser run CREATE EXTENSION vector"):
         heedful.open(url)
     server.sql("CREATE SCHEMA extras", "CREATE EXTENSION vector SCHEMA extras", database=database)
+    with pytest.raises(heedful.StoreError, match=r"where pgvector is.*GRANT USAGE ON SCHEMA extras TO app"):
+        heedful.open(url)
     server.sql("GRANT USAGE ON SCHEMA extras TO app", "CREATE TABLE notes (theirs text)", database=database)
     with pytest.raises(heedful.StoreError, match=r"permission denied.*grant"):
         heedful.open(url)
@@ -178,6 +180,22 @@ def test_an_ordinary_role_is_told_what_to_ask_for(server):
         assert store.check()
     with pytest.raises(heedful.StoreError, match="not a store's"):
         heedful.open(f"{server.url(database)}?schema=public")
+
+
+def test_a_store_works_in_a_database_that_publishes_all_tables(server):
+    url = server.url(database := server.new_database())
+    server.sql("CREATE PUBLICATION everything FOR ALL TABLES", database=database)
+    with heedful.open(url) as store:
+        populate(store)
+        store.forget("broom")
+        store.forget(everything=True)
+        assert store.check().ok
+
+
+@pytest.mark.parametrize("option", ["pgbouncer", "connection_limit"])
+def test_an_option_of_another_client_is_named(postgres_url, option):
+    with pytest.raises(heedful.InputError, match=f"the option {option}, .*Remove it"):
+        heedful.open(f"{postgres_url}&{option}=1")
 
 
 def test_a_database_in_another_encoding_is_refused(server):

@@ -71,6 +71,7 @@ def _forget_with_little_room(path, pipe):
     import signal
 
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    pipe.recv()
     with heedful.open(path) as store:
         # Room for the deletion in the log, and none for rebuilding the file.
         resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, resource.RLIM_INFINITY))
@@ -90,6 +91,8 @@ def test_an_erasure_that_a_full_disk_cut_short_is_finished_by_asking_again(path,
     other = multiprocessing.get_context("fork").Process(target=_forget_with_little_room, args=(path, theirs))
     with heedful.open(path) as store:
         other.start()
+        # A fork lets go of the file, and the last process to close it would empty the log.
+        ours.send(store.get("boat").id)
         assert ours.poll(60)
         message = ours.recv()
         other.join()

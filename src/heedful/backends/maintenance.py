@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +14,9 @@ from heedful import backends
 from heedful.backends import schema
 from heedful.backends.postgres.address import is_meant_for_postgres
 from heedful.backends.protocol import Backend, Row, Snapshot, Table, Transaction, marks
-from heedful.backends.sqlite.backend import IN_MEMORY, check_path
-from heedful.backends.tables import notes
+from heedful.backends.sqlite.backend import IN_MEMORY
+from heedful.backends.sqlite.files import check_path
+from heedful.backends.tables import notes, seals
 from heedful.backends.tables.changes import lifetime
 from heedful.core.errors import InputError, StoreError
 from heedful.core.records import Check, Copy
@@ -79,9 +80,14 @@ def _check_free(path: Path) -> None:
 
 def _sync_folder(folder: Path) -> None:
     if os.name == "posix":
+        import fcntl
+
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            # On macOS, that stops at the drive's own cache. Some of its file systems can do no more.
+            with suppress(AttributeError, OSError):
+                fcntl.fcntl(descriptor, getattr(fcntl, "F_FULLFSYNC"))  # noqa: B009
         finally:
             os.close(descriptor)
 
@@ -160,6 +166,7 @@ EXPECTATIONS = {
     ),
     "unsettled": Expectations(needs=(_OF_A_NOTE,)),
     "pins": Expectations(needs=(_OF_A_NOTE,)),
+    "seals": Expectations(),
     "tokens": Expectations(("namespace", "clearance")),
 }
 # A note can be contradicted before it is written.
@@ -168,7 +175,10 @@ _EXEMPT = {"events": "one.key IS NULL"}
 
 def problems(snapshot: Snapshot) -> list[str]:
     # Each stage relies on those before it.
-    return snapshot.faults() or list(_unreadable(snapshot)) or [*_unpartnered(snapshot), *_unsound_notes(snapshot)]
+    if found := snapshot.faults() or list(_unreadable(snapshot)):
+        return found
+    unsealed = (f"The {name} are not as they were written." for name in seals.broken(snapshot))
+    return [*_unpartnered(snapshot), *_unsound_notes(snapshot), *unsealed]
 
 
 def _unreadable(snapshot: Snapshot) -> Iterator[str]:
@@ -228,7 +238,7 @@ def _faults_of(row: Row, handles: set[str]) -> Iterator[str]:
     since, lapses, replaced, is_rule, cue, size, width = row[-7:]
     try:
         revision = notes.decode(row)
-    except (ValueError, LookupError, TypeError, OverflowError):
+    except StoreError:
         yield "that cannot be read"
         return
     if (since, lapses, replaced) != lifetime(revision) or width < 1 or size < width or size % width:

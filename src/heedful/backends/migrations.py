@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Mapping
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import meta
+from heedful.backends.tables import meta, seals
 from heedful.core.errors import StoreError
 
 _FIRST_TABLES = """
@@ -149,6 +149,13 @@ INSERT INTO unsettled (key, namespace) SELECT key, namespace FROM notes;
 CREATE TABLE pins (key {integer} PRIMARY KEY, namespace {text} NOT NULL, by_hand {integer} NOT NULL);
 CREATE INDEX pins_by_namespace ON pins (namespace);
 CREATE INDEX events_by_time ON events (namespace, at);
+
+CREATE TABLE seals (
+    namespace {text} NOT NULL, part {text} NOT NULL, digest {integer} NOT NULL, PRIMARY KEY (namespace, part)
+);
+-- A process of format 1 that still runs would miss triggers and break seals. Without these names, its calls fail.
+ALTER TABLE namespaces RENAME COLUMN born TO begun;
+ALTER TABLE grant_versions RENAME COLUMN version TO token;
 """
 
 STEPS = (("first tables", _FIRST_TABLES), ("triggers", _TRIGGERS))
@@ -178,6 +185,7 @@ NAMESPACE_TABLES = (
     "updates",
     "unsettled",
     "pins",
+    "seals",
 )
 
 
@@ -200,4 +208,6 @@ def migrate(transaction: Transaction, found: int, types: Mapping[str, str]) -> N
             transaction.execute(statement)
     if found == 0:
         meta.put(transaction, "salt", secrets.token_hex(16))
+    if found == 1:
+        seals.renew_all(transaction)
     meta.put(transaction, "format", str(FORMAT))

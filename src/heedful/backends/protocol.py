@@ -1,15 +1,18 @@
 """What a database must provide. The gateways speak SQL that SQLite and Postgres both take, with `?` placeholders."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol, TypeVar
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
 Row = Sequence[Any]
 PAGE = 1000
+OPENED_TO_READ = "it was opened with read_only=True, and even a recall writes to the trail. Open it without that"
 _Item = TypeVar("_Item")
+_Parameters = ParamSpec("_Parameters")
 
 
 class Column(NamedTuple):
@@ -80,6 +83,24 @@ def unscrubbed(cause: StoreError) -> StoreError:
         "The change is made, and no call shows the old text, but that may still be in the database's files. "
         + str(cause).replace(" Nothing was changed.", "")
     )
+
+
+def damaged(how: str) -> StoreError:
+    return StoreError(f"The store is damaged: {how}. Run `heedful check` on it, and restore it from a backup.")
+
+
+def decoding(decode: Callable[_Parameters, _Item]) -> Callable[_Parameters, _Item]:
+    """For a function that makes records of rows. What it trips over was not written by heedful."""
+
+    @wraps(decode)
+    def checked(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> _Item:
+        try:
+            return decode(*arguments, **named)
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
+            # Not chained: the error may quote withheld text.
+            raise damaged("one of its rows cannot be read") from None
+
+    return checked
 
 
 def marks(values: Sequence[object]) -> str:

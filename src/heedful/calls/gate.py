@@ -15,6 +15,7 @@ from heedful.calls.kept import KeptConversation
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, checked_operation
+from heedful.core import forking
 from heedful.core.actions import Code, Reason
 from heedful.core.calls import (
     ActionType,
@@ -149,6 +150,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
+@forking.postponed_by_methods()
 class ToolGate:
     """One agent's way to its tools. It keeps no state, so threads can share it."""
 

@@ -172,7 +172,12 @@ def backup(location: Location, as_json: bool, target: str) -> None:
 def _whole_store(location: Location) -> "Store":
     if location.namespace is not None:
         raise InputError("This copies every namespace, so it takes no --namespace. For one, use `heedful export`.")
-    return location.open()
+    return _untouched(location)
+
+
+def _untouched(location: Location) -> "Store":
+    """A file of an older format stays as it is. Postgres has no private copy to upgrade in its place."""
+    return location.open(read_only=_store_file(location) is not None)
 
 
 def _run_copy(method: Callable[..., "Copy"], target: str, as_json: bool) -> None:
@@ -188,7 +193,7 @@ def _run_copy(method: Callable[..., "Copy"], target: str, as_json: bool) -> None
 @store_options()
 def check(location: Location, as_json: bool) -> int:
     """The exit status is 0 for a sound store, 1 for a damaged one, and 2 if it cannot be opened."""
-    with location.open() as store, console(stderr=True).status("Checking"):
+    with _untouched(location) as store, console(stderr=True).status("Checking"):
         result = store.check()
     if as_json:
         print_json(result)

@@ -1,7 +1,9 @@
 """Reading a postgresql:// URL, and naming its store without its password."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import takewhile
 from urllib.parse import unquote
 
 from heedful.core.errors import InputError
@@ -14,6 +16,8 @@ _HOST = r"(?:\[[^\]/?@]*\]|[^\[\]:,/?@\s]*)(?::\d{0,5})?"
 # Stricter than libpq, which would take part of a password with a bare @ or / for the host, and quote it in an error.
 _PARTS = re.compile(rf"(?:(?P<user>[^/?@]*)@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^?@]*)?)(?:\?(?P<query>[^@]*))?")
 _SCHEMA = re.compile(r"(?!pg_)[A-Za-z_][A-Za-z0-9_-]{0,62}")
+# Other clients' options, which hosts put in the URLs that they hand out.
+_OTHERS = {"pgbouncer": "It is Prisma's. Remove it: heedful works through a pooler as it is"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,16 @@ class Address:
     url: str = field(repr=False)
     """For libpq."""
     passwords: tuple[str, ...] = field(repr=False)
+
+    def unknown_option(self, known: Collection[str]) -> InputError | None:
+        names = [pair.partition("=")[0] for pair in self.url.partition("?")[2].split("&") if pair]
+        # What follows a password may be the rest of it, after a bare &.
+        before_password = takewhile(lambda name: "password" not in name, names)
+        unknown = [name for name in (*before_password, *(n for n in names if n in _OTHERS)) if name not in known]
+        if not unknown or not re.fullmatch(r"\w{1,40}", unknown[0]):
+            return None
+        cure = _OTHERS.get(unknown[0], "Remove it: the options are `schema` and libpq's own")
+        return InputError(f"The URL of {self.name} has the option {unknown[0]}, which Postgres does not know. {cure}.")
 
     def without_passwords(self, text: str) -> str:
         for password in sorted(self.passwords, key=len, reverse=True):

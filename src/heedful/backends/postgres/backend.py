@@ -19,7 +19,7 @@ from heedful.backends.postgres import failures, layout
 from heedful.backends.postgres.address import Address, malformed
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
-from heedful.backends.protocol import PAGE, Row, Table, Transaction, unscrubbed
+from heedful.backends.protocol import OPENED_TO_READ, PAGE, Row, Table, Transaction, unscrubbed
 from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
@@ -42,9 +42,10 @@ _WAIT_FOR_DISK = (
 class PostgresBackend:
     """Every setting and lock lasts for one transaction, so a pooler such as PgBouncer can stand in between."""
 
-    def __init__(self, address: Address, *, create: bool = True) -> None:
+    def __init__(self, address: Address, *, create: bool = True, read_only: bool = False) -> None:
         self.name = address.name
         self._address = address
+        self._read_only = read_only
         self._path = f'"{address.schema}"'
         self._search = Search()
         self._thread = threading.local()
@@ -60,6 +61,8 @@ class PostgresBackend:
         return self._part_of(outer) if outer else self._reading()
 
     def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+        if self._read_only:
+            raise self._failure(OPENED_TO_READ)
         outer = getattr(self._thread, "transaction", None)
         if outer and outer.writes:
             return self._part_of(outer)
@@ -90,11 +93,14 @@ class PostgresBackend:
 
     def _migrate(self, create: bool) -> None:
         with self.read() as transaction:
+            self._check_usage(transaction)
             found = self._format(transaction)
             if found == 0 and not create:
                 raise StoreError(
                     f"There is no store at {self._address.name}. Check the URL, or start one with `heedful add`."
                 )
+            if found < migrations.FORMAT and self._read_only:
+                raise self._failure("it has an older format. Open it once without read_only, which upgrades it")
             encoding = transaction.execute("SHOW server_encoding")[0][0]
             if encoding != "UTF8":
                 raise self._failure("its database cannot hold every script. Use one made with ENCODING 'UTF8'")
@@ -107,6 +113,19 @@ class PostgresBackend:
                     if not transaction.execute("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._address.schema,)):
                         transaction.execute(f'CREATE SCHEMA "{self._address.schema}"')
                     layout.migrate(transaction, found)
+
+    def _check_usage(self, transaction: Transaction) -> None:
+        """Postgres passes over a schema that the role may not use, and then says that what is in it does not exist."""
+        for name, role, is_own in transaction.execute(
+            "SELECT quote_ident(nspname), quote_ident(current_user), nspname = ? FROM pg_namespace "
+            "WHERE (nspname = ? OR oid IN (SELECT extnamespace FROM pg_extension WHERE extname = 'vector')) "
+            "AND NOT has_schema_privilege(oid, 'USAGE')",
+            (self._address.schema,) * 2,
+        ):
+            raise self._failure(
+                f"this role may not use the schema {name}, where {'the store' if is_own else 'pgvector'} is. "
+                f"Have its owner run GRANT USAGE ON SCHEMA {name} TO {role}"
+            )
 
     def _format(self, transaction: Transaction) -> int:
         rows = transaction.execute(
@@ -137,6 +156,7 @@ class PostgresBackend:
                 transaction.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
             except (psycopg.errors.InsufficientPrivilege, psycopg.errors.InvalidSchemaName):
                 raise self._failure("it needs pgvector. Have a superuser run CREATE EXTENSION vector there") from None
+            self._check_usage(transaction)
             return self._pgvector(transaction)
 
     def _reading(self, *first: str) -> AbstractContextManager["_Transaction"]:
@@ -236,7 +256,8 @@ def _connect(address: Address) -> Connection:
         options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(address.url) | {"client_encoding": "UTF8"}
         connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
     except (psycopg.ProgrammingError, UnicodeError):
-        raise malformed() from None
+        known = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
+        raise address.unknown_option(known) or malformed() from None
     connection.adapters.register_loader("numeric", _NumberLoader)
     return connection
 

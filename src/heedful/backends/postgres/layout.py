@@ -69,6 +69,9 @@ FOR EACH ROW EXECUTE FUNCTION follow_entries();
 """
 _SEARCH_INDEXES = ("entries_by_word", "entries_by_thread", "passages_by_namespace", "passages_by_signs")
 
+# A table in a publication refuses a DELETE unless it has a primary key, and these two can hold equal rows.
+_IDENTITIES = f"ALTER TABLE facets ADD seq {_TYPES['key']}; ALTER TABLE spends ADD seq {_TYPES['key']}"
+
 _ASTRAY = """
 SELECT count(*) FROM passages FULL JOIN (
     SELECT *, generate_series(0, length(vectors) / nullif(width, 0)::integer - 1) AS place FROM entries
@@ -83,6 +86,8 @@ def migrate(transaction: Transaction, found: int) -> None:
     migrations.migrate(transaction, found, _TYPES)
     if found == 0:
         transaction.execute(_SEARCH)
+    if found < 2:
+        transaction.execute(_IDENTITIES)
     # The planner's statistics are samples of a column, which would outlast `forget`. Without them, too, a namespace
     # that is new since the last ANALYZE gets the same plans as any other.
     for table in schema.tables():

@@ -7,11 +7,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
+from weakref import WeakSet
 
 from heedful.backends import migrations, schema
-from heedful.backends.protocol import PAGE, Row, Snapshot, Table, Transaction, unscrubbed
-from heedful.core.errors import InputError, StoreError
+from heedful.backends.protocol import OPENED_TO_READ, PAGE, Row, Snapshot, Table, Transaction, unscrubbed
+from heedful.backends.sqlite import files
+from heedful.backends.sqlite.files import PATIENCE_SECONDS
+from heedful.core import forking
+from heedful.core.errors import StoreError
 from heedful.core.search import Hit, Probe
 
 if TYPE_CHECKING:
@@ -19,9 +23,6 @@ if TYPE_CHECKING:
 
 IN_MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"heed")
-_PATIENCE_SECONDS = 60
-# Closing a file drops this process's locks on it, so no thread may do that once another has connected.
-_CREATING = threading.Lock()
 # AUTOINCREMENT, because another process's index may still hold an erased key.
 _TYPES = {
     "key": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -31,29 +32,45 @@ _TYPES = {
     "text": "TEXT",
 }
 _CURES = {
-    sqlite3.SQLITE_BUSY: f"another process has held it for over {_PATIENCE_SECONDS} seconds. Try again when it is done",
+    sqlite3.SQLITE_BUSY: f"another process has held it for over {PATIENCE_SECONDS} seconds. Try again when it is done",
     sqlite3.SQLITE_READONLY: "it or its folder is read-only. Make both writable",
     sqlite3.SQLITE_CANTOPEN: "it or its folder cannot be opened for writing. Check the path and its permissions",
     sqlite3.SQLITE_FULL: "the disk is full. Free some space",
     sqlite3.SQLITE_IOERR: "the disk failed or is full. Check the disk and its free space",
     sqlite3.SQLITE_CORRUPT: "it is damaged. Restore it from a backup",
-    sqlite3.SQLITE_NOTADB: "it is not a heedful store. Pass another path, or read the file with `heedful import`",
+    sqlite3.SQLITE_NOTADB: files.NOT_A_STORE,
 }
+_SETTINGS = (
+    "secure_delete = ON",
+    "cell_size_check = ON",
+    # On macOS, a plain fsync stops at the drive's own cache.
+    "fullfsync = ON",
+)
+_open: "WeakSet[SqliteBackend]" = WeakSet()
 
 
 class SqliteBackend:
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
-        self.name = IN_MEMORY if path == IN_MEMORY else str(_prepare_file(path, create))
+    @forking.postponed()
+    def __init__(self, path: str | os.PathLike[str], *, create: bool = True, read_only: bool = False) -> None:
+        files.check_library()
+        self._is_private = path == IN_MEMORY
+        """Its one connection is all that there is of the database."""
+        self.name = IN_MEMORY if self._is_private else str(files.prepare(path, create))
+        self._is_writable = self._is_private or files.is_writable(Path(self.name))
+        self._refusal = OPENED_TO_READ if read_only else None if self._is_writable else _CURES[sqlite3.SQLITE_READONLY]
+        """Why it takes no writes."""
         self._index: MemoryIndex | None = None
         self._closed = False
-        self._inherited: list[sqlite3.Connection] = []
-        with self._explaining():
-            self._connect()
-            try:
-                self._migrate()
-            except BaseException:
-                self.close()
-                raise
+        self._process, self._lock = os.getpid(), threading.RLock()
+        self._connected: sqlite3.Connection | None = None
+        self._inherited: list[sqlite3.Connection | None] = []
+        _open.add(self)
+        try:
+            with self._exclusive():
+                self._migrate(create or self._is_private)
+        except BaseException:
+            self.close()
+            raise
 
     def execute(self, sql: str, parameters: Row = ()) -> list[Row]:
         return self._connection.execute(sql, parameters).fetchall()
@@ -65,6 +82,8 @@ class SqliteBackend:
         return self._transaction("BEGIN")
 
     def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+        if self._refusal:
+            raise self._failure(self._refusal)
         return self._transaction(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE")
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
@@ -76,15 +95,16 @@ class SqliteBackend:
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        if self.name == IN_MEMORY:
+        if self._is_private:
             with self.read():
                 yield self
             return
         # A connection of its own leaves this one to the other threads.
         with self._exclusive():
-            twin = SqliteBackend(self.name, create=False)
+            twin = SqliteBackend(self.name, create=False, read_only=True)
         # Closing ends the transaction. A COMMIT would fail once damage was met, and hide the report of it.
-        with closing(twin), twin._exclusive():
+        # It may be read at leisure, as an export is, so it does not hold up a fork.
+        with closing(twin), twin._explaining():
             twin.execute("BEGIN")
             yield twin
 
@@ -103,13 +123,7 @@ class SqliteBackend:
         transaction.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", (table.name, last))
 
     def faults(self) -> list[str]:
-        try:
-            found = [row[0] for row in self.execute("PRAGMA integrity_check(10)") if row[0] != "ok"]
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
-                raise
-            found = [str(error)]
-        if found:
+        if found := self._damage():
             return [f"SQLite finds the file damaged: {' '.join(found[0].split())[:200]}."]
         return schema.missing({row[0] for row in self.execute("SELECT name FROM sqlite_master")})
 
@@ -123,25 +137,63 @@ class SqliteBackend:
             raise unscrubbed(error) from error
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._connection.close()
+        with forking.postponed():
+            self._leave_parent()
+            with self._lock:
+                self._closed = True
+                self._disconnect()
 
-    def _connect(self) -> None:
-        self._process = os.getpid()
-        self._lock = threading.RLock()
-        self._connection = sqlite3.connect(
-            self.name, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        self.execute("PRAGMA secure_delete = ON")
+    def prepare_for_fork(self) -> None:
+        """SQLite keeps one record of a file's locks for each process. A child would believe its copy, and hold none."""
+        if not self._is_private and self._process == os.getpid() and self._lock.acquire(blocking=False):
+            try:
+                if self._connected and not self._connected.in_transaction:
+                    self._disconnect()
+            finally:
+                self._lock.release()
 
-    def _migrate(self) -> None:
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        if self._connected is None:
+            self._use(files.connect(self.name) if self._is_writable else files.connect_to_read(Path(self.name)))
+        return cast(sqlite3.Connection, self._connected)
+
+    def _use(self, connection: sqlite3.Connection) -> None:
+        for setting in _SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+        self._disconnect()
+        self._connected = connection
+
+    def _disconnect(self) -> None:
+        if self._connected:
+            self._connected.close()
+            self._connected = None
+
+    def _leave_parent(self) -> None:
+        if self._process != os.getpid():
+            self._process, self._lock = os.getpid(), threading.RLock()
+            if self._connected and not self._is_private:
+                # It was in use at the fork, so it must be neither used nor closed.
+                self._inherited.append(self._connected)
+                self._connected = self._index = None
+
+    def _migrate(self, create: bool) -> None:
         # Look before writing anything: the file may be somebody else's.
         with self.read():
             found = self._format()
-        self._wait_for("PRAGMA journal_mode = WAL")
+            # An upgrade seals what it finds, so that must be sound.
+            if 0 < found < migrations.FORMAT and self._damage():
+                raise self._failure(_CURES[sqlite3.SQLITE_CORRUPT])
+        if found == 0 and not (create and self._is_writable):
+            raise self._failure(_CURES[sqlite3.SQLITE_READONLY] if create else files.EMPTY)
+        if not self._refusal:
+            self._wait_for("PRAGMA journal_mode = WAL")
+        elif found < migrations.FORMAT:
+            self._connection.backup(private := files.connect(""))
+            self._use(private)
+            self._is_private = True
         if found < migrations.FORMAT:
-            with self.write():
+            with self._transaction("BEGIN IMMEDIATE"):
                 migrations.migrate(self, self._format(), _TYPES)
                 self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
 
@@ -152,9 +204,17 @@ class SqliteBackend:
             raise self._failure(_CURES[sqlite3.SQLITE_NOTADB])
         return 0
 
+    def _damage(self) -> list[str]:
+        try:
+            return [row[0] for row in self.execute("PRAGMA integrity_check(10)") if row[0] != "ok"]
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_CORRUPT:
+                raise
+            return [str(error)]
+
     def _wait_for(self, pragma: str) -> None:
         """Run a pragma that reports a lock at once, where other statements wait for it."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             try:
                 if self.execute(pragma)[0][0] != 1:
@@ -167,12 +227,8 @@ class SqliteBackend:
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
-        with self._explaining():
-            if self._process != os.getpid() and self.name != IN_MEMORY:
-                # After a fork the parent's connection must be neither used nor closed.
-                self._inherited.append(self._connection)
-                self._index = None
-                self._connect()
+        with forking.postponed(), self._explaining():
+            self._leave_parent()
             with self._lock:
                 if self._closed:
                     raise StoreError("This store is closed. Open it again with heedful.open.")
@@ -198,6 +254,11 @@ class SqliteBackend:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError as error:
+            # SQLite's complaint about a garbled schema quotes it.
+            if not error.object.startswith((b"malformed database schema", b"no such ")):
+                raise
+            raise self._failure(_CURES[sqlite3.SQLITE_CORRUPT]) from None
         except sqlite3.Error as error:
             if str(error).startswith("Could not decode"):
                 # The rest of that message is the text itself.
@@ -206,32 +267,12 @@ class SqliteBackend:
             raise self._failure(_CURES.get(code, f"{error}. Run `heedful check` on it")) from error
 
     def _failure(self, cause_and_cure: str) -> StoreError:
-        return StoreError(f"Cannot use the store {self.name}: {cause_and_cure}. Nothing was changed.")
+        return files.failure(self.name, cause_and_cure)
 
 
-def check_path(given: str | os.PathLike[str]) -> Path:
-    if not isinstance(given, str | os.PathLike) or not str(given).strip() or "://" in str(given) or "\0" in str(given):
-        raise InputError('A store is a path, ":memory:" or a postgresql:// URL.')
-    return Path(given).expanduser().absolute()
+def _prepare_for_fork() -> None:
+    for backend in list(_open):
+        backend.prepare_for_fork()
 
 
-def _prepare_file(given: str | os.PathLike[str], create: bool) -> Path:
-    """Make a missing store's file, for its owner alone. SQLite gives its log the same permissions."""
-    path = check_path(given)
-    try:
-        if path.is_dir():
-            raise StoreError(f"{path} is a folder. Pass a file, such as {path / 'memory.db'}.")
-        with _CREATING:
-            if not path.exists():
-                if not create:
-                    raise StoreError(f"There is no store at {path}. Check the path, or start one with `heedful add`.")
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        # SQLite takes a file of one byte for an empty database, and would write over it.
-        if path.stat().st_size == 1:
-            raise StoreError(f"Cannot use the store {path}: {_CURES[sqlite3.SQLITE_NOTADB]}. Nothing was changed.")
-    except OSError as error:
-        raise StoreError(
-            f"Cannot create the store {path}: {error.strerror}. Choose a folder you can write to."
-        ) from None
-    return path
+forking.prepare_with(_prepare_for_fork)

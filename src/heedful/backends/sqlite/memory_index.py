@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.backends import bm25
-from heedful.backends.protocol import Transaction
+from heedful.backends.protocol import Transaction, decoding
 from heedful.backends.sqlite.shelf import COLUMNS, Mask, Rows, Shelf
 from heedful.backends.tables import versions
 from heedful.core.search import Hit, Probe
@@ -45,6 +45,7 @@ class MemoryIndex:
         _score_words(views, probe)
         return [hit for view in views for hit in _hits(view, probe)]
 
+    @decoding
     def _catch_up(self, transaction: Transaction, namespace: str, version: versions.Version, width: int) -> Shelf:
         # Out of the cache while it changes, so that an interrupted update leaves nothing half done.
         shelf = self._shelves.pop(namespace, None)

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, notes, reconciliations, spans, triggers, updates, versions
+from heedful.backends.tables import events, notes, reconciliations, seals, spans, triggers, updates, versions
 from heedful.core.checks import optional_micros, to_micros
 from heedful.core.filters import facets
 from heedful.core.frames import MAIN_PROJECT
@@ -31,6 +31,19 @@ class Changes:
 
     def add(self, revision: Revision, entry: Entry) -> Revision:
         """Store a new revision, and give it back with its key. An ordinal of 0 starts a note."""
+        # A new note that is no rule is under no seal, and most are such.
+        with self._sealed(revision) if revision.ordinal or entry.cue is not None else nullcontext():
+            return self._add(revision, entry)
+
+    def save(self, revision: Revision, entry: Entry | None = None) -> None:
+        """Overwrite a revision. Pass its entry if its text, findings, labels or metadata changed."""
+        with self._sealed(revision):
+            self._save(revision, entry)
+
+    def _sealed(self, revision: Revision) -> AbstractContextManager[None]:
+        return seals.keeping(self.transaction, self.namespace, revision.id, seals.RULES, seals.CUES)
+
+    def _add(self, revision: Revision, entry: Entry) -> Revision:
         execute = self.transaction.execute
         key = execute(
             "INSERT INTO notes (ordinal, namespace, id, digest, project, replaced_at, body) "
@@ -52,8 +65,7 @@ class Changes:
         updates.mark_unsettled(self.transaction, self.namespace, key)
         return revision
 
-    def save(self, revision: Revision, entry: Entry | None = None) -> None:
-        """Overwrite a revision. Pass its entry if its text, findings, labels or metadata changed."""
+    def _save(self, revision: Revision, entry: Entry | None) -> None:
         self.transaction.execute(
             "UPDATE notes SET replaced_at = ?, body = ? WHERE key = ?",
             (optional_micros(revision.replaced_at), notes.encode(revision), revision.key),
@@ -72,14 +84,15 @@ class Changes:
 
     def erase(self, revisions: list[Revision]) -> None:
         """Delete a note, given all of its revisions."""
-        for revision in revisions:
-            self._unindex(revision.key)
-            updates.erase(self.transaction, self.namespace, revision.key)
-            self.transaction.execute("DELETE FROM notes WHERE key = ?", (revision.key,))
-            self.transaction.execute(
-                "INSERT INTO erased (key, namespace, changed) VALUES (?, ?, ?)",
-                (revision.key, self.namespace, self.stamp),
-            )
+        with self._sealed(revisions[0]):
+            for revision in revisions:
+                self._unindex(revision.key)
+                updates.erase(self.transaction, self.namespace, revision.key)
+                self.transaction.execute("DELETE FROM notes WHERE key = ?", (revision.key,))
+                self.transaction.execute(
+                    "INSERT INTO erased (key, namespace, changed) VALUES (?, ?, ?)",
+                    (revision.key, self.namespace, self.stamp),
+                )
         self.transaction.execute("DELETE FROM imports WHERE ordinal = ?", (revisions[0].ordinal,))
         events.delete(self.transaction, self.namespace, revisions[0].id)
         reconciliations.delete_of_note(self.transaction, self.namespace, revisions[0].id)

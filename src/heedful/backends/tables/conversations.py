@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
-from heedful.backends.protocol import Transaction
+from heedful.backends.protocol import Transaction, decoding
 from heedful.core.checks import to_micros
 
 
@@ -15,6 +15,7 @@ def add(transaction: Transaction, namespace: str, id: str, kind: str, at: dateti
     )
 
 
+@decoding
 def of_kind(transaction: Transaction, namespace: str, id: str, kind: str, most: int) -> list[Any]:
     """The oldest first."""
     sql = "SELECT body FROM conversations WHERE namespace = ? AND id = ? AND kind = ? ORDER BY seq LIMIT ?"
@@ -34,6 +35,7 @@ def delete_idle(transaction: Transaction, namespace: str, since: datetime) -> No
     )
 
 
+@decoding
 def within(transaction: Transaction, namespace: str) -> list[tuple[int, Any]]:
     """Each row's key and body, in a namespace and its descendants."""
     stem = namespace.removesuffix("]") + ","

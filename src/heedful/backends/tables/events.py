@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from heedful.backends.protocol import Transaction
+from heedful.backends.protocol import Transaction, decoding
 from heedful.core.checks import from_micros, to_micros
 from heedful.core.notes import EventKind, Source
 
@@ -28,6 +28,7 @@ def add(transaction: Transaction, namespace: str, event: StoredEvent) -> None:
     )
 
 
+@decoding
 def of_note(transaction: Transaction, namespace: str, note_id: str) -> list[StoredEvent]:
     rows = transaction.execute(
         "SELECT key, kind, source, at, written_at, by_id FROM events WHERE namespace = ? AND note_id = ? ORDER BY seq",

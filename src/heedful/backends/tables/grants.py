@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 
-from heedful.backends.protocol import Row, Transaction, batches, marks
+from heedful.backends.protocol import Row, Transaction, batches, decoding, marks
+from heedful.backends.tables import seals
 from heedful.core.calls import ActionType, Grant, Verdict
 from heedful.core.checks import from_micros, optional_micros, optional_time, to_micros
 from heedful.core.handles import random_id
@@ -17,6 +18,7 @@ _TERMS = (
 )
 
 
+@decoding
 def _decode(row: Row) -> Grant:
     id, used, created_at, expires_at, revoked_at, encoded = row
     terms = json.loads(encoded)
@@ -35,18 +37,18 @@ def _decode(row: Row) -> Grant:
 
 def add(transaction: Transaction, namespace: str, grant: Grant) -> None:
     terms = json.dumps({name: getattr(grant, name) for name in _TERMS})
-    transaction.execute(
-        f"INSERT INTO grants (namespace, {_COLUMNS}) VALUES (?, ?, 0, ?, ?, NULL, ?)",
-        (namespace, grant.id, optional_micros(grant.created_at), optional_micros(grant.expires_at), terms),
-    )
+    with seals.keeping(transaction, namespace, grant.id, seals.GRANTS):
+        transaction.execute(
+            f"INSERT INTO grants (namespace, {_COLUMNS}) VALUES (?, ?, 0, ?, ?, NULL, ?)",
+            (namespace, grant.id, optional_micros(grant.created_at), optional_micros(grant.expires_at), terms),
+        )
     _touch(transaction, namespace)
 
 
 def revoke(transaction: Transaction, namespace: str, id: str, now: datetime) -> Grant | None:
-    rows = transaction.execute(
-        f"UPDATE grants SET revoked_at = COALESCE(revoked_at, ?) WHERE namespace = ? AND id = ? RETURNING {_COLUMNS}",
-        (to_micros(now), namespace, id),
-    )
+    sql = f"UPDATE grants SET revoked_at = COALESCE(revoked_at, ?) WHERE namespace = ? AND id = ? RETURNING {_COLUMNS}"
+    with seals.keeping(transaction, namespace, id, seals.GRANTS):
+        rows = transaction.execute(sql, (to_micros(now), namespace, id))
     if not rows:
         return None
     _touch(transaction, namespace)
@@ -54,20 +56,21 @@ def revoke(transaction: Transaction, namespace: str, id: str, now: datetime) -> 
 
 
 def of_namespace(transaction: Transaction, namespace: str) -> list[Grant]:
-    sql = f"SELECT {_COLUMNS} FROM grants WHERE namespace = ? ORDER BY seq"
-    return [_decode(row) for row in transaction.execute(sql, (namespace,))]
+    return [_decode(row) for row in seals.load(transaction, seals.GRANTS, namespace)]
 
 
 def versions(transaction: Transaction, namespaces: Sequence[str]) -> dict[str, str]:
     """For each namespace that has grants, a token that changes whenever one is added or revoked."""
-    sql = f"SELECT namespace, version FROM grant_versions WHERE namespace IN ({marks(namespaces)})"
-    return {row[0]: row[1] for row in transaction.execute(sql, namespaces)}
+    sql = f"SELECT namespace, token FROM grant_versions WHERE namespace IN ({marks(namespaces)})"
+    found = {row[0]: row[1] for row in transaction.execute(sql, namespaces)}
+    seals.verify_none(transaction, seals.GRANTS, [name for name in namespaces if name not in found])
+    return found
 
 
 def _touch(transaction: Transaction, namespace: str) -> None:
     transaction.execute(
-        "INSERT INTO grant_versions (namespace, version) VALUES (?, ?) "
-        "ON CONFLICT (namespace) DO UPDATE SET version = excluded.version",
+        "INSERT INTO grant_versions (namespace, token) VALUES (?, ?) "
+        "ON CONFLICT (namespace) DO UPDATE SET token = excluded.token",
         (namespace, random_id()),
     )
 
@@ -80,13 +83,18 @@ def used(transaction: Transaction, ids: Sequence[str]) -> dict[str, int]:
     }
 
 
+@decoding
 def spent(transaction: Transaction, grant: Grant, now: datetime) -> Decimal:
     sql = "SELECT amount FROM spends WHERE grant_id = ? AND at > ?"
     return sum((Decimal(row[0]) for row in transaction.execute(sql, (grant.id, _period_start(grant, now)))), Decimal())
 
 
+@decoding
 def spend(transaction: Transaction, grant: Grant, amount: float | None, now: datetime) -> None:
-    transaction.execute("UPDATE grants SET used = used + 1 WHERE id = ?", (grant.id,))
+    for *after, namespace in transaction.execute(
+        f"UPDATE grants SET used = used + 1 WHERE id = ? RETURNING {_COLUMNS}, namespace", (grant.id,)
+    ):
+        seals.replaced(transaction, seals.GRANTS, namespace, [(after[0], after[1] - 1, *after[2:])], [after])
     if grant.max_total is not None:
         transaction.execute("DELETE FROM spends WHERE grant_id = ? AND at <= ?", (grant.id, _period_start(grant, now)))
         transaction.execute(
@@ -109,7 +117,8 @@ def restore(transaction: Transaction, namespace: str, grant: Grant, spent: Seque
     """Add a grant with all that has been used of it."""
     add(transaction, namespace, grant)
     sql = "UPDATE grants SET used = ?, revoked_at = ? WHERE id = ?"
-    transaction.execute(sql, (grant.used, optional_micros(grant.revoked_at), grant.id))
+    with seals.keeping(transaction, namespace, grant.id, seals.GRANTS):
+        transaction.execute(sql, (grant.used, optional_micros(grant.revoked_at), grant.id))
     sql = "INSERT INTO spends (namespace, grant_id, at, amount) VALUES (?, ?, ?, ?)"
     transaction.execute_many(sql, [(namespace, grant.id, to_micros(at), amount) for at, amount in spent])
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from heedful.backends.protocol import Row, Transaction, batches, marks
-from heedful.backends.tables import containing
+from heedful.backends.protocol import Row, Transaction, batches, decoding, marks
+from heedful.backends.tables import containing, seals
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, optional_time, to_micros
 from heedful.core.filters import ORDERINGS, Condition, facets, period_of
@@ -127,21 +127,12 @@ def keys_of_project(transaction: Transaction, namespaces: Sequence[str], project
 
 def rules(transaction: Transaction, namespace: str) -> list[tuple[Revision, bytes]]:
     """Every revision that is a rule, live or not, with its cue."""
-    rows = transaction.execute(
-        f"SELECT {COLUMNS}, cue FROM cues JOIN notes ON notes.key = cues.key "
-        "WHERE cues.namespace = ? ORDER BY cues.key",
-        (namespace,),
-    )
-    return [(decode(row), bytes(row[-1])) for row in rows]
+    return [(decode(row), bytes(row[-1])) for row in seals.load(transaction, seals.CUES, namespace)]
 
 
 def rules_and_triggered(transaction: Transaction, namespace: str) -> list[Revision]:
     """Every revision that is a rule or whose note has a trigger, live or not."""
-    keys = (
-        "SELECT key FROM cues WHERE namespace = ? UNION SELECT key FROM triggers JOIN notes "
-        "ON notes.namespace = triggers.namespace AND notes.id = rule_id WHERE triggers.namespace = ?"
-    )
-    return _select(transaction, f"key IN ({keys}) ORDER BY key", (namespace, namespace))
+    return [decode(row) for row in seals.load(transaction, seals.RULES, namespace)]
 
 
 def _matches(
@@ -177,7 +168,7 @@ def _test(condition: Condition) -> tuple[str, Sequence[object]]:
     return f"substr(value, 1, 1) = 's' AND value {comparison} ?", [operand.value]
 
 
-COLUMNS = "notes.key, notes.ordinal, notes.namespace, notes.id, notes.digest, notes.replaced_at, notes.body"
+COLUMNS = seals.NOTE_COLUMNS
 
 
 def encode(revision: Revision) -> str:
@@ -214,6 +205,7 @@ def encode(revision: Revision) -> str:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
 
+@decoding
 def decode(row: Row) -> Revision:
     key, ordinal, namespace, note_id, digest, replaced_at, encoded = row[:7]
     body = json.loads(encoded)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from heedful.backends.protocol import Row, Transaction, marks
+from heedful.backends.protocol import Row, Transaction, decoding, marks
 from heedful.core.checks import from_micros, to_micros
 from heedful.core.frames import Reconciliation, Relationship
 from heedful.core.notes import Source
@@ -59,6 +59,7 @@ def _by_id(found: list[Stored]) -> list[Stored]:
     return sorted(found, key=lambda stored: stored.record.id)
 
 
+@decoding
 def _decode(row: Row) -> Stored:
     record_id, a, b, relationship, authority, at, resolves, source, *homes = row
     kind, moment = Relationship(relationship), from_micros(at)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 
-from heedful.backends.protocol import PAGE, Row, Transaction
+from heedful.backends.protocol import PAGE, Row, Transaction, decoding
 from heedful.core.actions import Reason
 from heedful.core.calls import ActionType, Operation, Request, Verdict
 from heedful.core.checks import from_micros, optional_micros, to_micros
@@ -22,6 +22,7 @@ def _select(transaction: Transaction, condition: str, *values: object) -> list[R
     return [_decode(row) for row in transaction.execute(f"SELECT {_COLUMNS} FROM requests WHERE {condition}", values)]
 
 
+@decoding
 def _decode(row: Row) -> Request:
     namespace, seq, id, status, created_at, expires_at, encoded = row
     body = json.loads(encoded)

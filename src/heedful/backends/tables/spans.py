@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from heedful.backends.protocol import Row, Transaction, batches, marks
-from heedful.backends.tables import containing
+from heedful.backends.protocol import Row, Transaction, batches, decoding, marks
+from heedful.backends.tables import containing, seals
 from heedful.core.handles import Hold, Span
 from heedful.core.namespaces import Namespace, decode_namespace, encode_namespace, lineage
 
 _COLUMNS = "handle, kinds, is_value, namespace, note_id, hold, source, value"
 
 
+@decoding
 def _decode(row: Row) -> Span:
     handle, kinds, is_value, namespace, note_id, hold, source, value = row
     home = decode_namespace(namespace)
@@ -48,25 +50,30 @@ def of_note(transaction: Transaction, namespace: str, note_id: str) -> list[Span
 
 
 def of_namespace(transaction: Transaction, namespace: str) -> list[Span]:
-    return _select(transaction, "namespace = ? ORDER BY handle, note_id", (namespace,))
+    return [_decode(row) for row in seals.load(transaction, seals.SPANS, namespace)]
 
 
 def add(transaction: Transaction, namespace: str, spans: Sequence[Span]) -> None:
-    transaction.execute_many(
+    sql = (
         f"INSERT INTO spans ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (handle, namespace, note_id) DO "
         "UPDATE SET kinds = excluded.kinds, is_value = excluded.is_value, hold = excluded.hold, "
-        "source = excluded.source",
-        [
-            (s.handle, " ".join(s.kinds), int(s.is_value), namespace, s.note_id, s.hold.value, str(s.source), s.value)
-            for s in spans
-        ],
+        "source = excluded.source"
     )
+    for note_id, own in groupby(spans, lambda span: span.note_id):
+        rows = [
+            (s.handle, " ".join(s.kinds), int(s.is_value), namespace, note_id, s.hold.value, str(s.source), s.value)
+            for s in own
+        ]
+        with seals.keeping(transaction, namespace, note_id, seals.SPANS):
+            transaction.execute_many(sql, rows)
 
 
 def delete(transaction: Transaction, namespace: str, note_id: str) -> bool:
     """Delete a note's spans, and say whether it had any."""
-    sql = "DELETE FROM spans WHERE namespace = ? AND note_id = ? RETURNING handle"
-    return bool(transaction.execute(sql, (namespace, note_id)))
+    sql = f"DELETE FROM spans WHERE namespace = ? AND note_id = ? RETURNING {_COLUMNS}"
+    deleted = transaction.execute(sql, (namespace, note_id))
+    seals.replaced(transaction, seals.SPANS, namespace, deleted, ())
+    return bool(deleted)
 
 
 def is_free(transaction: Transaction, span: Span, namespace: Namespace) -> bool:

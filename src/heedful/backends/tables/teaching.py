@@ -3,12 +3,13 @@
 import json
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import meta
+from heedful.backends.tables import meta, seals
 from heedful.core.teaching import Kind, Pattern, Teaching
 
 
 def get(transaction: Transaction) -> Teaching:
-    stored = json.loads(meta.get(transaction, "teaching") or "{}")
+    rows = seals.load(transaction, seals.PATTERNS, seals.WHOLE_STORE)
+    stored = json.loads(rows[0][0]) if rows else {}
     return Teaching(
         tuple(Kind(*row) for row in stored.get("kinds", ())), tuple(Pattern(*row) for row in stored.get("patterns", ()))
     )
@@ -20,6 +21,7 @@ def put(transaction: Transaction, teaching: Teaching) -> None:
         "patterns": [[one.name, one.regex, one.kind, one.prose] for one in teaching.patterns],
     }
     meta.put(transaction, "teaching", json.dumps(stored))
+    seals.renew(transaction, seals.PATTERNS, seals.WHOLE_STORE)
 
 
 def kinds_withheld(transaction: Transaction) -> set[str]:

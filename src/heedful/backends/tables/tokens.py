@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 
-from heedful.backends.protocol import Row, Transaction, marks
+from heedful.backends.protocol import Row, Transaction, decoding, marks
 from heedful.core.checks import from_micros, optional_micros, optional_time, to_micros
 from heedful.core.namespaces import decode_namespace, encode_namespace
 from heedful.core.tokens import Role, Token
@@ -40,6 +40,7 @@ def _select(transaction: Transaction, condition: str, *values: str) -> list[Toke
     return [_decode(row) for row in rows]
 
 
+@decoding
 def _decode(row: Row) -> Token:
     id, name, role, namespace, clearance, created_at, expires_at, revoked_at, nested = row
     times = from_micros(created_at), optional_time(expires_at), optional_time(revoked_at)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from datetime import datetime
 
-from heedful.backends.protocol import Transaction
+from heedful.backends.protocol import Transaction, decoding
 from heedful.core.checks import from_micros, to_micros
 from heedful.core.namespaces import decode_namespace, span_of
 from heedful.core.records import TrailEntry, plain
@@ -27,6 +27,7 @@ def record(
     )
 
 
+@decoding
 def latest(
     transaction: Transaction,
     namespace: str,

@@ -2,7 +2,8 @@
 
 import json
 
-from heedful.backends.protocol import Row, Transaction
+from heedful.backends.protocol import Row, Transaction, decoding
+from heedful.backends.tables import seals
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, to_micros
 from heedful.core.records import plain
@@ -16,15 +17,16 @@ _TERMS = ("when", "tools", "level", "origin", "rule_level", "examples")
 
 def put(transaction: Transaction, namespace: str, one: Trigger) -> None:
     terms = json.dumps({name: plain(getattr(one, name)) for name in _TERMS})
-    transaction.execute(
-        f"INSERT INTO triggers (namespace, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, id) "
-        "DO UPDATE SET accepted_for = excluded.accepted_for, terms = excluded.terms",
-        (namespace, one.id, one.rule_id, one.kind.value, one.accepted_for, to_micros(one.created_at), terms),
-    )
+    with seals.keeping(transaction, namespace, one.rule_id, seals.TRIGGERS, seals.RULES):
+        transaction.execute(
+            f"INSERT INTO triggers (namespace, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, id) "
+            "DO UPDATE SET accepted_for = excluded.accepted_for, terms = excluded.terms",
+            (namespace, one.id, one.rule_id, one.kind.value, one.accepted_for, to_micros(one.created_at), terms),
+        )
 
 
 def of_namespace(transaction: Transaction, namespace: str) -> list[Trigger]:
-    return _select(transaction, "namespace = ?", namespace)
+    return [_decode(row) for row in seals.load(transaction, seals.TRIGGERS, namespace)]
 
 
 def of_rule(transaction: Transaction, namespace: str, rule_id: str) -> list[Trigger]:
@@ -36,18 +38,20 @@ def get(transaction: Transaction, namespace: str, id: str) -> Trigger | None:
 
 
 def delete(transaction: Transaction, namespace: str, id: str) -> None:
-    transaction.execute("DELETE FROM triggers WHERE namespace = ? AND id = ?", (namespace, id))
+    if one := get(transaction, namespace, id):
+        with seals.keeping(transaction, namespace, one.rule_id, seals.TRIGGERS, seals.RULES):
+            transaction.execute("DELETE FROM triggers WHERE namespace = ? AND id = ?", (namespace, id))
 
 
 def delete_of_rule(transaction: Transaction, namespace: str, rule_id: str) -> bool:
     where, values = "WHERE namespace = ? AND rule_id = ?", (namespace, rule_id)
-    transaction.execute(f"DELETE FROM advice {where}", values)
-    return bool(transaction.execute(f"DELETE FROM triggers {where} RETURNING id", values))
+    with seals.keeping(transaction, namespace, rule_id, seals.ADVICE, seals.TRIGGERS, seals.RULES):
+        transaction.execute(f"DELETE FROM advice {where}", values)
+        return bool(transaction.execute(f"DELETE FROM triggers {where} RETURNING id", values))
 
 
 def advice(transaction: Transaction, namespace: str) -> dict[str, str]:
-    rows = transaction.execute("SELECT rule_id, accepted_for FROM advice WHERE namespace = ?", (namespace,))
-    return {row[0]: row[1] for row in rows}
+    return {row[0]: row[1] for row in seals.load(transaction, seals.ADVICE, namespace)}
 
 
 def advice_of(transaction: Transaction, namespace: str, rule_id: str) -> str | None:
@@ -56,11 +60,12 @@ def advice_of(transaction: Transaction, namespace: str, rule_id: str) -> str | N
 
 
 def put_advice(transaction: Transaction, namespace: str, rule_id: str, accepted_for: str) -> None:
-    transaction.execute(
-        "INSERT INTO advice (namespace, rule_id, accepted_for) VALUES (?, ?, ?) "
-        "ON CONFLICT (namespace, rule_id) DO UPDATE SET accepted_for = excluded.accepted_for",
-        (namespace, rule_id, accepted_for),
-    )
+    with seals.keeping(transaction, namespace, rule_id, seals.ADVICE):
+        transaction.execute(
+            "INSERT INTO advice (namespace, rule_id, accepted_for) VALUES (?, ?, ?) "
+            "ON CONFLICT (namespace, rule_id) DO UPDATE SET accepted_for = excluded.accepted_for",
+            (namespace, rule_id, accepted_for),
+        )
 
 
 def _select(transaction: Transaction, condition: str, *values: str) -> list[Trigger]:
@@ -68,6 +73,7 @@ def _select(transaction: Transaction, condition: str, *values: str) -> list[Trig
     return [_decode(row) for row in rows]
 
 
+@decoding
 def _decode(row: Row) -> Trigger:
     id, rule_id, kind, accepted_for, created_at, encoded = row
     terms = json.loads(encoded)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import astuple
 from datetime import datetime
 
-from heedful.backends.protocol import Row, Transaction, batches, marks
+from heedful.backends.protocol import Row, Transaction, batches, decoding, marks
 from heedful.core.checks import to_micros
 from heedful.core.notes import Link
 from heedful.core.search import Vectors
@@ -90,6 +90,7 @@ def vectors_up_to(transaction: Transaction, namespace: str, key: int, count: int
     return _unit(rows)
 
 
+@decoding
 def _unit(rows: Sequence[Row]) -> dict[int, Vectors]:
     import numpy as np
 

@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, grants, notes, reconciliations, spans, teaching, trail, triggers, updates
+from heedful.backends.tables import (
+    events,
+    grants,
+    notes,
+    reconciliations,
+    seals,
+    spans,
+    teaching,
+    trail,
+    triggers,
+    updates,
+)
 from heedful.core.findings import RULE
 from heedful.core.handles import map_strings, unmask
 from heedful.core.imports import EXPORT_MARK, EXPORT_VERSION
@@ -37,6 +48,8 @@ def export(scope: Scope, *, nested: bool, everything: bool, reveal: bool) -> Ite
         yield from (_line("pattern", **one.to_dict()) for one in (taught.patterns if reveal and everything else ()))
         for namespace in _namespaces(scope, snapshot, nested, everything):
             name, home = encode_namespace(namespace), {"namespace": namespace, "root": root}
+            # A rule that an export lacks would be lost for good once that is imported.
+            seals.verify(snapshot, name)
             after = 0
             while page := notes.page(snapshot, [name], (), after, _PAGE):
                 yield from (_line("note", **_note(scope, snapshot, name, one, reveal=reveal), **home) for one in page)

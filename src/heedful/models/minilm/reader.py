@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from heedful.core import forking
 from heedful.core.answers import Answer, Bearing
 from heedful.core.findings import Finding
 from heedful.core.search import Vectors
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _LAYOUT = b"1"
 
 
+@forking.postponed_by_methods()
 class MiniLM:
     """A `Reader`."""
 
