@@ -238,3 +238,22 @@ def test_a_real_small_model_gives_a_checked_draft_or_a_reason(imported, path, ll
         drafted = store.draft_triggers(imported["Refunds over"], tools="tools.json", llm=f"openai:smol@{llama_chat}")
         assert bool(drafted.drafts) != bool(drafted.refused)
         assert store.triggers() == list(drafted.drafts) and all(one.status == "draft" for one in drafted.drafts)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("exempt", "any", "--when", "true", "--tools", "get_*"), "Its own are --when, --tool."),
+        (("test", "policy.md"), "--from FILE"),
+        (("test", "--check"), "Leave it out"),
+    ],
+)
+def test_nothing_that_is_typed_is_passed_over(cli, words, message):
+    ran = cli("rules", *words)
+    assert ran.status == 2 and message in ran.err
+
+
+def test_a_file_is_held_to_the_limit_of_triggers(path):
+    Path("rules.yaml").write_text(json.dumps({"rules": [{"rule": "Refunds", "triggers": ["true"] * 201}]}))
+    with pytest.raises(heedful.InputError, match="A rule can have 200"):
+        heedful.open(path, rules_file="rules.yaml")

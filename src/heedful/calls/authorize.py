@@ -136,8 +136,12 @@ def _read(scope: Scope, asking: Asking) -> _Reading:
 
 
 def check_rules(scope: Scope, rules: Sequence[HeldRule], asking: Asking, now: datetime) -> Checked:
-    """What these rules alone make of a call, as it is written."""
-    return _check(scope, rules, asking, _parse(scope, asking.call), (), now)
+    """What these rules alone make of a call."""
+    spans: list[Span] = []
+    if handles := {handle for text in texts(asking.call.arguments) for handle in HANDLE.findall(text)}:
+        with scope.parts.backend.read() as transaction:
+            spans += vault.resolve(scope, transaction, handles).values()
+    return _check(scope, rules, asking, _parse(scope, _resolved(asking.call, spans)), spans, now)
 
 
 def _check(

@@ -32,6 +32,13 @@ _FAILED = 1
 _CALLS_SHOWN = 5
 _LONGEST_SHOWN = 300
 _LINE = 90
+_OPTIONS = {
+    "add": ("when", "patterns", "level"),
+    "exempt": ("when", "patterns"),
+    "draft": ("tools", "facts", "llm", "reply"),
+    "accept": ("as_advice",),
+    "replay": ("check",),
+}
 _HOW = {
     Held.EXACT: ("exact", "bold green"),
     Held.PARTLY_EXACT: ("exact in part, and the rest guessed", "green"),
@@ -85,7 +92,7 @@ def rules(
 ) -> int | None:
     """In a project's folder, with no --store or --namespace, these are the rules of its AGENTS.md or CLAUDE.md."""
     name, words = (action[0], action[1:]) if action and action[0] in _ACTIONS else ("list", ())
-    files = [*(files or ()), *(action if action[:1] != (name,) else ())]
+    files = [*(files or ()), *(action if action[:1] != (name,) else words if name == "list" else ())]
     if missing := next((file for file in files if not Path(file).exists()), None):
         raise InputError(f"There is no file or action {missing[:80]!r}. Name a file, or one of: {', '.join(_ACTIONS)}.")
     stores = name in ("add", "exempt", "remove", "accept") or (name == "draft" and (options["llm"] or options["reply"]))
@@ -93,9 +100,26 @@ def rules(
         raise InputError(
             f"--from stores nothing, so this would be lost. Run `heedful import {files[0]}`, and leave it out."
         )
+    _check_all_is_used(name, words, options)
     settings = rule_settings | ({"config": config} if config else {})
     with _opened(location, files, settings) as (store, has_file):
         return _ACTIONS[name](_Asked(store, words, options, as_json, has_file))
+
+
+def _check_all_is_used(name: str, words: Sequence[str], options: dict[str, Any]) -> None:
+    """To pass over `--tools`, given for `--tool`, would make an exemption hold for every tool."""
+    if name == "test" and words:
+        raise InputError(
+            "`rules test` takes no name. Give the prose as --from FILE, and the YAML as --rules-file FILE."
+        )
+    taken = _OPTIONS.get(name, ())
+    for given in (one for one, value in options.items() if value and one not in taken):
+        own = f"Its own are {', '.join(map(_flag, taken))}." if taken else "Leave it out."
+        raise InputError(f"`rules {name}` does not take {_flag(given)}. {own} Nothing was changed.")
+
+
+def _flag(option: str) -> str:
+    return "--tool" if option == "patterns" else f"--{option.replace('_', '-')}"
 
 
 @contextmanager
@@ -216,9 +240,7 @@ def _accept(asked: _Asked) -> None:
 
 
 def _draft(asked: _Asked) -> int:
-    drafted = asked.store.draft_triggers(
-        asked.words, **{n: asked.options[n] for n in ("tools", "facts", "llm", "reply")}
-    )
+    drafted = asked.store.draft_triggers(asked.words, **{name: asked.options[name] for name in _OPTIONS["draft"]})
     if asked.as_json:
         print_json(drafted)
     elif drafted.prompt:

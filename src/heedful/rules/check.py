@@ -1,7 +1,7 @@
 """Holding one call to every rule: exactly where that is possible, by guess where it is not, and then by the judge."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from heedful.calls.parse.operation import Call
 from heedful.calls.parse.parsed import ParsedCall
@@ -12,11 +12,12 @@ from heedful.core.scope import Scope
 from heedful.models import judge
 from heedful.models.call_text import call_text
 from heedful.recall.words import words
-from heedful.rules import guess
-from heedful.rules.decide import HeldRule, decide
+from heedful.rules import guess, withheld
+from heedful.rules.decide import HeldRule, Outcome, decide
 from heedful.rules.index import governs_of
 from heedful.rules.match import Rulebook
 from heedful.rules.variables import View
+from heedful.secrets import vault
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ def check(
     found = _by_terms([rule.revision for rule in rules if rule.is_strict], asked, view)
     exempted, left = [], []
     for rule in rules:
-        outcome = decide(rule, view)
+        outcome = _decide(scope, rule, view)
         found += [outcome.applied] if outcome.applied else []
         exempted += [rule.revision] if outcome.exempted else []
         if outcome.steps is not None and not (outcome.applied and outcome.applied.level is rule.revision.level):
@@ -56,6 +57,21 @@ def check(
     for one in sorted(found, key=lambda rule: -rule.level.severity):
         strictest.setdefault(one.revision.key, one)
     return Checked(list(strictest.values()), exempted)
+
+
+def _decide(scope: Scope, rule: HeldRule, view: View) -> Outcome:
+    """A condition's handles have their values while it is evaluated, and no value is in what is said of it."""
+    if rule.handles:
+        with scope.parts.backend.read() as transaction:
+            values = vault.values_of(scope, transaction, rule.handles)
+        rule = replace(rule, triggers=tuple(withheld.with_values(one, values) for one in rule.triggers))
+        view = view.knowing(values)
+    outcome = decide(rule, view)
+    if not (outcome.applied and outcome.applied.remark):
+        return outcome
+    with scope.parts.backend.read() as transaction:
+        remark = vault.Secrets(scope, transaction).mask(outcome.applied.remark)
+    return replace(outcome, applied=replace(outcome.applied, remark=remark))
 
 
 def _given(asked: Call) -> dict[str, object]:

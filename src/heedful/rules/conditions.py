@@ -8,8 +8,10 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from heedful.calls.parse.effects import Effect
+from heedful.core.calls import ActionType
 from heedful.core.checks import check_text
 from heedful.core.errors import InputError
+from heedful.core.handles import HANDLE
 
 if TYPE_CHECKING:
     from cel_expr_python import cel
@@ -34,7 +36,15 @@ _NOT_CODE = re.compile(
 )
 _PATH = re.compile(r"(?<![\w.?])[A-Za-z_]\w*+(?:\s*\.\??\w++(?!\())*")
 _BINDING = re.compile(r"(\w*)\W{0,3}\.(?:all|exists|exists_one|filter|map|bind|optMap|sortBy)\(\s*(\w+)\s*,")
-_EFFECT = re.compile(r"""["']([\w -]{1,40})["']\s+in\s+\w+\.effects\b""")
+_WORD = r"""["'](?P<name>[\w -]{1,40})["']"""
+_EFFECTS = r"(?<![\w.])(?!facts\b)\w+\.effects"
+# A misspelt word of a fixed vocabulary would never fit, and the trigger would be off without a sign.
+_VOCABULARIES = (
+    ("effect", Effect, re.compile(rf"{_WORD}\s+in\s+{_EFFECTS}\b")),
+    ("effect", Effect, re.compile(rf"{_EFFECTS}\.\w+\(\s*(\w+)\s*,\s*\1\s*[=!]=\s*{_WORD}")),
+    ("action type", ActionType, re.compile(rf"\bcall\.action_type\s*[=!]=\s*{_WORD}")),
+)
+_PLACE = re.compile(r"""[rR]?["']+\^?((?:[A-Z]:)?/[\w.@ -][\w./@ -]*)""")
 _COMPILER_ERROR = re.compile(r"<input>:(-?\d+):(\d+): (.*)")
 
 
@@ -52,6 +62,9 @@ class Condition:
     """The dotted names in it, such as facts.order.status."""
     variables: frozenset[str]
     parses_history: bool
+    places: tuple[str, ...]
+    """The absolute paths that it holds, if it looks at the call's."""
+    handles: tuple[str, ...]
     _program: "cel.Expression" = field(repr=False)
 
     def holds(self, values: "cel.Activation") -> bool | Undecided:
@@ -91,17 +104,38 @@ def compiled(text: str) -> Condition:
         raise _compiler_refusal(str(error)) from None
     for place, name, known in _fields(code):
         if name not in known:
-            line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
-            raise _refusal(f"at line {line}, column {column}: there is no field {name!r}", _choose(name, known))
-    for effect in _EFFECT.finditer(text):
-        if (name := effect[1]) not in tuple(Effect):
-            raise _refusal(f"as there is no effect {name!r}", _choose(name, tuple(map(str, Effect))))
+            raise _refusal(f"{_place(text, place)}: there is no field {name!r}", _choose(name, known))
+    _check_literals(text)
     if program.return_type().name() not in ("BOOL", "DYN"):
         raise _refusal("as it gives neither true nor false", "Compare it with something, as in call.amount > 100.")
     paths = tuple(re.sub(r"[\s?]", "", path) for path in _PATH.findall(code))
     used = {name for name in VARIABLES for path in paths if f"{path}.".startswith(f"{name}.")}
     parses_history = "history" in used and any(re.search(rf"(?<!call)\.{name}\b", code) for name in PARSED_FIELDS)
-    return Condition(text, paths, frozenset(used), parses_history, program)
+    sees_paths = used & {"call.commands", "call.reads", "call.writes", "call.deletes"}
+    places = (_PLACE.match(one[0]) for one in _NOT_CODE.finditer(text) if sees_paths)
+    named, handles = tuple(dict.fromkeys(one[1] for one in places if one)), tuple(HANDLE.findall(text))
+    return Condition(text, paths, frozenset(used), parses_history, named, handles, program)
+
+
+def _check_literals(text: str) -> None:
+    for what, known, pattern in _VOCABULARIES:
+        for found in pattern.finditer(text):
+            if (name := found["name"]) not in tuple(known):
+                raise _refusal(f"as there is no {what} {name!r}", _choose(name, tuple(map(str, known))))
+    for literal in _NOT_CODE.finditer(text):
+        is_pattern = text.endswith(".matches(", 0, literal.start()) and text.startswith(")", literal.end())
+        if is_pattern and not isinstance(
+            _environment().compile(f'"".matches({literal[0]})').eval(bind({})).value(), bool
+        ):
+            raise _refusal(
+                f"{_place(text, literal.start())}: that is no regular expression",
+                "Write it in RE2's syntax, which has no look-around, or use contains.",
+            )
+
+
+def _place(text: str, offset: int) -> str:
+    lines = text[:offset].split("\n")
+    return f"at line {len(lines)}, column {len(lines[-1]) + 1}"
 
 
 def _without_has(text: str, code: str) -> str:

@@ -1,17 +1,20 @@
 """Whether one rule applies to one call, as far as that can be exact. Doubt never loosens."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
 from heedful.calls import fit
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.core.actions import Action, strictest
+from heedful.core.handles import HANDLE
 from heedful.core.labels import is_strict
 from heedful.core.notes import Moment, Revision
 from heedful.core.rules import AppliedRule, Basis, Held, Trigger, TriggerKind, TriggerStatus
-from heedful.rules.conditions import PARSED_FIELDS, Undecided
+from heedful.rules import places
+from heedful.rules.conditions import PARSED_FIELDS, Undecided, compiled
 from heedful.rules.derive import Derivation, DerivedTrigger, derive, in_scope
 from heedful.rules.reach import steps_in_reach
 from heedful.rules.stance import Stance, stances
@@ -48,6 +51,11 @@ class HeldRule:
     def exemptions(self) -> list[Trigger]:
         active = (one for one in self.triggers if one.status is TriggerStatus.ACTIVE)
         return [] if self.is_strict else [one for one in active if one.kind is TriggerKind.EXEMPTION]
+
+    @cached_property
+    def handles(self) -> frozenset[str]:
+        """Those that its conditions hold."""
+        return frozenset(handle for one in self.triggers for handle in HANDLE.findall(one.when or ""))
 
     @cached_property
     def is_settled(self) -> bool:
@@ -97,7 +105,7 @@ _CLOSED = Outcome()
 
 
 def decide(rule: HeldRule, view: View) -> Outcome:
-    metadata = rule.revision.metadata
+    metadata, whole = rule.revision.metadata, view.call
     if metadata and (reached := steps_in_reach(metadata, view.call, view.agent)) is not None:
         if not reached:
             return _CLOSED
@@ -106,7 +114,7 @@ def decide(rule: HeldRule, view: View) -> Outcome:
     if rule.exemptions and not steps:
         return Outcome(exempted=True)
     view = view.only(steps) if rule.exemptions else view
-    found = list(_by_triggers(rule, view))
+    found = list(_by_triggers(rule, view, whole))
     if rule.is_settled:
         return Outcome(_strictest(found)) if found else _CLOSED
     fired = (one for one in rule.derived if one.fires(view.call))
@@ -143,23 +151,64 @@ def _not_exempt(rule: HeldRule, view: View) -> Sequence[Step]:
     own = [one for one in rule.exemptions if not one.tools or any(fit.fits(tool, call.tool) for tool in one.tools)]
 
     def lifts(part: View) -> bool:
-        return any(part.test(one.when) is True for one in own)
+        return any(part.test(one.when) is True and _despite_paths(part, one.when, True) is True for one in own)
 
     if not call.understood or not call.steps:
         return () if lifts(view.without(("args", *PARSED_FIELDS))) else call.steps or (Step(),)
     return [step for step in call.steps if not lifts(view.only([step]))] if own else call.steps
 
 
-def _by_triggers(rule: HeldRule, view: View) -> Iterator[AppliedRule]:
+def _fires(view: View, when: str | None, whole: ParsedCall) -> bool | Undecided:
+    """`whole` is the call before any of its steps was lifted."""
+    if (answer := view.test(when)) is not False:
+        return answer
+    call = view.call
+    # What was parsed does not fire it, but what was not may.
+    if not call.understood and (answer := view.without(PARSED_FIELDS).test(when)) is not False:
+        return answer
+    if call is not whole and when and "call.args" in compiled(when).variables and _fires_as_written(view, when, whole):
+        return True
+    return _despite_paths(view, when, False)
+
+
+def _fires_as_written(view: View, when: str, whole: ParsedCall) -> bool:
+    """A script that is put together from steps lacks their pipes, redirections and heredocs, which are not lifted."""
+
+    def fires(arguments: Mapping[str, Any]) -> bool:
+        return view.of(replace(view.call, arguments=arguments)).test(when) is True
+
+    kept = set(map(id, view.call.steps))
+    lifted = whole.only([step for step in whole.steps if id(step) not in kept])
+    if not fires(whole.arguments):
+        return False
+    scripts = {key: str(whole.arguments.get(key)) for key in whole.script_keys}
+    for step in lifted.steps:
+        if not any(step.text in script for script in scripts.values()):
+            return not fires(lifted.arguments)
+        scripts = {key: script.replace(step.text, "", 1) for key, script in scripts.items()}
+    return not fires(lifted.arguments) or fires({**whole.arguments, **scripts})
+
+
+def _despite_paths(view: View, when: str | None, answer: bool) -> bool | Undecided:
+    """The answer, unless a path that the call touches or may touch, and does not name, would change it."""
+    named = compiled(when).places if when else ()
+    if not named:
+        return answer
+    touched = places.with_contents(view.call, named)
+    if touched is not view.call and (other := view.of(touched).test(when)) is not answer:
+        return other
+    located = places.with_folders(touched, named)
+    if located is not touched and view.of(located).test(when) is not answer:
+        return Undecided("cwd is unknown" if view.call.cwd is None else "the folder of one of its paths is unknown")
+    return answer
+
+
+def _by_triggers(rule: HeldRule, view: View, whole: ParsedCall) -> Iterator[AppliedRule]:
     call = view.call
     for trigger in rule.written:
         if trigger.tools and not any(fit.fits_loosely(tool, call.tool) for tool in trigger.tools):
             continue
-        answer = view.test(trigger.when)
-        if answer is False and not call.understood:
-            # What was parsed does not fire it, but what was not may.
-            answer = view.without(PARSED_FIELDS).test(trigger.when)
-        if answer is False:
+        if (answer := _fires(view, trigger.when, whole)) is False:
             continue
         level = level_of(trigger, rule.revision)
         if isinstance(answer, Undecided):

@@ -21,6 +21,8 @@ from heedful.rules.conditions import compiled
 from heedful.rules.decide import HeldRule
 from heedful.rules.rules_file import Entry
 from heedful.rules.triggers import Terms
+from heedful.secrets import vault
+from heedful.secrets.mask import mask_fields
 
 Schemas = Mapping[str, Mapping[str, Any]]
 """By a tool's name, its `description` and its `parameters` in JSON Schema."""
@@ -36,6 +38,7 @@ A condition can use:
 and call.effects, a list of: {", ".join(Effect)}
 - history: the earlier calls, oldest first, each with tool, args and result
 - user_said: the user's last message; facts: only the fields in the sample given; now
+A handle such as [email:...] stands for its value: copy it as it is, in quotes.
 Guard a field that may be absent with has(). Lists have exists, all, filter, map and size.
 For example: history.exists(h, h.tool == "get_room" && h.args.id == call.args.id && h.result.booked)
 
@@ -83,7 +86,7 @@ class Drafting:
 
     def prompt(self, rule_ids: Sequence[str]) -> Drafted:
         rules = [{"id": rule.revision.id, "rule": rule.revision.text} for rule in self._rules(rule_ids)]
-        data = json.dumps({"rules": rules, "tools": self.schemas, "facts": self.facts}, indent=1, ensure_ascii=False)
+        data = json.dumps({"rules": rules, **self._masked()}, indent=1, ensure_ascii=False)
         return Drafted(prompt=f"{_TASK}\n\n{_FORM}\n\n{data}")
 
     def from_reply(self, path: Path) -> Drafted:
@@ -103,12 +106,20 @@ class Drafting:
 
     def from_endpoint(self, llm: Judge, rule_ids: Sequence[str]) -> Drafted:
         drafts, refused = [], []
+        around = self._masked()
         for rule in self._rules(rule_ids):
             try:
-                drafts += self._ask(llm, rule)
+                drafts += self._ask(llm, rule, around)
             except (InputError, UnreadableReplyError) as error:
                 refused.append(f"Rule {rule.revision.id}: {error}")
         return Drafted(tuple(drafts), tuple(refused))
+
+    def _masked(self) -> dict[str, Any]:
+        """The tools and the facts as a model may see them. A sample is often taken from a real call."""
+        with self.scope.parts.backend.read() as transaction:
+            secrets = vault.SpelledSecrets(self.scope, transaction)
+        given = mask_fields({"tools": self.schemas, "facts": self.facts}, lambda field: secrets.mask(field[1]))
+        return dict(vault.without_unstored_secrets(self.scope, given))
 
     def _rules(self, rule_ids: Sequence[str]) -> list[HeldRule]:
         """Those named, or else all of this namespace's own that are not yet exact."""
@@ -122,9 +133,9 @@ class Drafting:
             own = (rule for rule in follow.held_rules(scope, transaction) if rule.revision.namespace == scope.namespace)
             return [rule for rule in own if scope.moment().sees(rule.revision) and rule.held is not Held.EXACT]
 
-    def _ask(self, llm: Judge, rule: HeldRule) -> list[Trigger]:
+    def _ask(self, llm: Judge, rule: HeldRule, around: Mapping[str, Any]) -> list[Trigger]:
         # The rule goes masked. A strict schema cannot hold a free-form object, so each example is a string of JSON.
-        data = {"rule": rule.revision.text, "tools": self.schemas, "facts": self.facts}
+        data = {"rule": rule.revision.text, **around}
         tool = {"type": "string", "enum": [*self.schemas]} if self.schemas else {"type": "string", "maxLength": 80}
         trigger = object_schema(
             tools={"type": "array", "items": tool, "maxItems": 8},

@@ -16,7 +16,7 @@ from heedful.core.notes import Revision
 from heedful.core.rules import Trigger, TriggerKind, TriggerStatus
 from heedful.core.scope import Scope
 from heedful.core.settings import RulesFile
-from heedful.rules import hold, triggers
+from heedful.rules import hold, triggers, withheld
 from heedful.rules.decide import HeldRule
 from heedful.rules.rules_file import Entry, read
 from heedful.secrets import vault
@@ -163,14 +163,17 @@ def _triggers(scope: Scope, entry: Entry, rule: Revision, *, accepted: bool) -> 
 
 def problems(scope: Scope, transaction: Transaction) -> Iterator[str]:
     """Why the file could not be accepted as it stands."""
+    secrets = vault.Secrets(scope, transaction)
     for match in matches(scope, transaction, entries(scope)):
         place = f"{_origin(scope)}: {match.entry}"
         if match.problem:
             yield f"{place}: {match.problem}"
             continue
         try:
+            withheld.check_has_no_credential(secrets, None, match.entry.examples)
             for terms in match.entry.terms:
                 triggers.check_fits(match.rules[0].revision, terms)
+                withheld.check_has_no_credential(secrets, terms.when)
         except HeedfulError as error:
             yield f"{place}: {error}"
 
@@ -195,4 +198,5 @@ def accept(scope: Scope) -> list[Trigger]:
         for one in wanted.values():
             if one.id not in stored or replace(stored[one.id], created_at=one.created_at) != one:
                 triggers.save(scope, transaction, "accepted", one)
-        return list(wanted.values())
+        secrets = vault.Secrets(scope, transaction)
+        return [withheld.shown(one, secrets, scope.clearance) for one in wanted.values()]

@@ -9,7 +9,7 @@ from heedful.core.notes import Revision
 from heedful.core.rules import Rule, TriggerStatus
 from heedful.core.scope import Scope
 from heedful.notes.browse import present_all
-from heedful.rules import follow
+from heedful.rules import follow, withheld
 from heedful.rules.decide import HeldRule
 from heedful.secrets import vault
 
@@ -17,7 +17,7 @@ from heedful.secrets import vault
 def rules(scope: Scope, tools: Collection[str]) -> list[Rule]:
     """The rules in force, inherited ones first. `tools` are known beside those that have been called or declared."""
     with scope.parts.backend.read() as transaction:
-        moment, mask = scope.moment(), vault.Secrets(scope, transaction).mask
+        moment, secrets = scope.moment(), vault.Secrets(scope, transaction)
         live = [rule for rule in follow.held_rules(scope, transaction) if moment.sees(rule.revision)]
         live.sort(key=lambda rule: (len(rule.revision.namespace), rule.revision.ordinal))
         known = {*tools, *scope.parts.settings.acting.tools}
@@ -28,8 +28,8 @@ def rules(scope: Scope, tools: Collection[str]) -> list[Rule]:
                 note,
                 rule.held,
                 _source(transaction, rule.revision),
-                tuple(mask(one.description, scope.clearance) for one in rule.derived),
-                rule.triggers,
+                tuple(secrets.mask(one.description, scope.clearance) for one in rule.derived),
+                tuple(withheld.shown(one, secrets, scope.clearance) for one in rule.triggers),
                 (*_notices(rule), *idle_patterns(rule, known)),
             )
             for rule, note in zip(live, present_all(scope, transaction, [one.revision for one in live]), strict=True)

@@ -1,15 +1,16 @@
 """A log of tool calls, in the shapes that agents and their frameworks write, as calls with what came before each."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from heedful.calls.conversation import as_data
+from heedful.calls.gate import is_refusal
 from heedful.core.documents import parse_json_values
 from heedful.core.encodings import read_text
 from heedful.core.errors import InputError, within
+from heedful.rules.variables import check_situation
 
 MAX_BYTES = 200_000_000
 _LISTS = ("steps", "messages", "traj", "calls", "events", "conversations")
@@ -33,13 +34,16 @@ class _Conversation:
     known: dict[str, Any]
     history: list[dict[str, Any]] = field(default_factory=list)
     by_id: dict[str, dict[str, Any]] = field(default_factory=dict)
+    count: int = 0
 
     def take(self, record: Mapping[str, Any]) -> Iterator[LoggedCall]:
         message = record["message"] if isinstance(record.get("message"), Mapping) else record
         self.known |= {name: record[name] for name in ("cwd",) if record.get(name)}
         content = message.get("content", record.get("prompt"))
         blocks = [one for one in content if isinstance(one, Mapping)] if isinstance(content, list) else []
-        if message.get("role") == "tool" or record.get("hook_event_name") == "PostToolUse":
+        if isinstance(record.get("tool"), str) and "tool_call_id" not in record:
+            blocks = [record]
+        elif message.get("role") == "tool" or record.get("hook_event_name") == "PostToolUse":
             blocks = [{**message, "type": "tool_result"}]
         elif (message.get("role") in ("user", "human") or "prompt" in record) and not record.get("isMeta"):
             said = content if isinstance(content, str) else "\n".join(str(b["text"]) for b in blocks if "text" in b)
@@ -52,11 +56,21 @@ class _Conversation:
         ):
             if block.get("type") in ("tool_result", "function_call_output"):
                 ran = self.by_id.get(str(_first(block, ("tool_call_id", "tool_use_id", "call_id"))), {})
-                ran["result"] = _as_data(_first(block, ("content", *_RESULT)))
+                self._ended(ran, block, _first(block, ("content", *_RESULT)))
             else:
                 yield from self._call(
                     {**block, **block["function"]} if isinstance(block.get("function"), Mapping) else block
                 )
+
+    def _ended(self, ran: dict[str, Any], record: Mapping[str, Any], given: Any) -> None:
+        """As a host keeps it: a call that failed has no result, and one that was stopped never ran."""
+        outcome = _as_data(given)
+        if is_refusal(outcome):
+            self.history[:] = [one for one in self.history if one is not ran]
+        elif record.get("is_error") or record.get("error"):
+            ran["error"] = record.get("error") or outcome
+        else:
+            ran["result"] = outcome
 
     def _call(self, given: Mapping[str, Any]) -> Iterator[LoggedCall]:
         tool, arguments = _first(given, _TOOL), _as_data(_first(given, _ARGUMENTS))
@@ -64,13 +78,12 @@ class _Conversation:
             return
         own = {name: given[name] for name in _OWN if given.get(name) is not None}
         call = {"tool": tool, "args": {} if arguments is None else arguments}
-        yield LoggedCall(
-            f"{self.name}call {len(self.history) + 1}", {"history": self.history, **self.known, **own, **call}
-        )
+        self.count += 1
+        yield LoggedCall(f"{self.name}call {self.count}", {**self.known, "history": self.history, **own, **call})
         ran = {"tool": tool, "args": arguments if isinstance(arguments, Mapping) else None}
-        if given.keys() & _RESULT:
-            ran["result"] = _as_data(_first(given, _RESULT))
         self.history.append(ran)
+        if given.keys() & _RESULT or given.get("error"):
+            self._ended(ran, given, _first(given, _RESULT))
         self.by_id[str(_first(given, ("call_id", "tool_use_id", "id")))] = ran
 
 
@@ -101,7 +114,10 @@ def _calls(records: Iterable[Any], known: dict[str, Any], name: str) -> Iterator
             yield from _calls(inner, known | shared, f"conversation {number if label is None else label}, ")
             continue
         key = name if label is None or name else f"conversation {label}, "
-        yield from conversations.setdefault(str(label), _Conversation(key, dict(known))).take(record)
+        if str(label) not in conversations:
+            earlier = check_situation(known.get("history"), None, None, None).history
+            conversations[str(label)] = _Conversation(key, dict(known), [dict(one) for one in earlier or ()])
+        yield from conversations[str(label)].take(record)
 
 
 def _first(record: Mapping[str, Any], names: Iterable[str]) -> Any:
@@ -112,7 +128,4 @@ def _as_data(value: Any) -> Any:
     """Frameworks keep arguments and results as JSON text, or as one block of it."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Mapping) and value[0].get("type") == "text":
         value = value[0].get("text")
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
-    return value
+    return as_data(value)

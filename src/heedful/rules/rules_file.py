@@ -11,7 +11,7 @@ from heedful.core.documents import parse_yaml
 from heedful.core.encodings import read_text
 from heedful.core.errors import InputError, within
 from heedful.core.rules import Example, TriggerKind
-from heedful.rules.triggers import Terms, check_terms
+from heedful.rules.triggers import MOST_OF_A_RULE, Terms, check_terms
 from heedful.rules.variables import check_situation
 
 MAX_BYTES = 5_000_000
@@ -66,6 +66,8 @@ def _entry(number: int, given: Mapping[str, Any]) -> Entry:
 def terms_in(given: Mapping[str, Any]) -> tuple[Terms, ...]:
     """What a rule has under `triggers` and `exemptions`."""
     terms = []
+    if sum(len(_listed(given, name)) for name in _KINDS) > MOST_OF_A_RULE:
+        raise InputError(f"A rule can have {MOST_OF_A_RULE} triggers and exemptions. Join some with ||.")
     for name, kind in _KINDS.items():
         for place, one in enumerate(_listed(given, name), 1):
             with within(f"{kind} {place}"):

@@ -113,6 +113,7 @@ def replay(scope: Scope, log: Iterable[LoggedCall]) -> Replayed:
             applied = stopping(scope, rules, logged.call)
         except InputError as error:
             notices.append(f"{mask(logged.place)} cannot be decided, and would be refused: {error}")
+            stopped += 1
             continue
         stopped += bool(applied)
         for one in applied:

@@ -8,7 +8,7 @@ from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes, trail, triggers
 from heedful.backends.tables.changes import changing
 from heedful.core.actions import Action
-from heedful.core.checks import check_choice, check_names
+from heedful.core.checks import check_names
 from heedful.core.errors import InputError, NotFoundError, RefusedError
 from heedful.core.handles import random_id
 from heedful.core.labels import is_strict
@@ -17,8 +17,10 @@ from heedful.core.rules import Example, Trigger, TriggerKind, TriggerStatus
 from heedful.core.scope import Scope
 from heedful.notes.lifecycle import own_note
 from heedful.notes.permissions import is_person
+from heedful.rules import withheld
 from heedful.rules.conditions import check_condition
 from heedful.rules.hold import status_of
+from heedful.secrets.vault import Secrets
 
 MOST_OF_A_RULE = 200
 MOST_TOOLS = 200
@@ -39,8 +41,8 @@ def check_terms(kind: TriggerKind, when: object, tools: object, level: object = 
         raise InputError(f"tools must name 1 to {MOST_TOOLS} tools or patterns. For any tool, leave it out.")
     if when is None and not names:
         raise InputError(f"This {kind} would fit every call. Give it a condition, tools or both. Nothing was stored.")
-    chosen = None if level is None else check_choice(level, Action, "level")
-    if chosen and (chosen not in _LEVELS or kind is TriggerKind.EXEMPTION):
+    chosen = next((one for one in _LEVELS if one == level), None)
+    if level is not None and (chosen is None or kind is TriggerKind.EXEMPTION):
         raise InputError("A trigger's level is warn, verify_first or block, and an exemption has none.")
     return Terms(kind, None if when is None else check_condition(when).text, names, chosen)
 
@@ -48,7 +50,7 @@ def check_terms(kind: TriggerKind, when: object, tools: object, level: object = 
 def add(scope: Scope, rule_id: str, terms: Terms, examples: tuple[Example, ...] = ()) -> Trigger:
     """The same terms twice are one trigger."""
     with editing(scope) as transaction:
-        rule = _rule_for(scope, transaction, rule_id, terms)
+        rule = _rule_for(scope, transaction, rule_id, terms, examples)
         own = triggers.of_rule(transaction, scope.own, rule_id)
         same = next((one for one in own if (terms_of(one), one.origin) == (terms, "written")), None)
         if same and same.accepted_for == rule.digest:
@@ -65,7 +67,7 @@ def add(scope: Scope, rule_id: str, terms: Terms, examples: tuple[Example, ...] 
 
 def add_draft(scope: Scope, rule_id: str, terms: Terms, examples: tuple[Example, ...]) -> Trigger:
     with editing(scope) as transaction:
-        made = new(scope, _rule_for(scope, transaction, rule_id, terms), terms)
+        made = new(scope, _rule_for(scope, transaction, rule_id, terms, examples), terms)
         draft = replace(made, status=TriggerStatus.DRAFT, origin="drafted", accepted_for="", examples=examples)
         save(scope, transaction, "drafted", draft)
         return draft
@@ -81,13 +83,16 @@ def terms_of(trigger: Trigger) -> Terms:
     return Terms(trigger.kind, trigger.when, trigger.tools, trigger.level)
 
 
-def _rule_for(scope: Scope, transaction: Transaction, rule_id: str, terms: Terms) -> Revision:
+def _rule_for(
+    scope: Scope, transaction: Transaction, rule_id: str, terms: Terms, examples: tuple[Example, ...] = ()
+) -> Revision:
     rule = own_note(scope, transaction, rule_id)
     if (status := rule.status(scope.now())) is not Status.ACTIVE:
         raise RefusedError(
             f"Note {rule_id} is {status}, so this would do nothing. Name a rule that `heedful rules` lists."
         )
     check_fits(rule, terms)
+    withheld.check_has_no_credential(Secrets(scope, transaction), terms.when, examples)
     return rule
 
 
@@ -151,7 +156,8 @@ def listing(scope: Scope, rule_id: str | None) -> list[Trigger]:
 
 
 def _with_statuses(scope: Scope, transaction: Transaction, namespace: str, own: list[Trigger]) -> Iterator[Trigger]:
-    for trigger in own:
+    secrets = Secrets(scope, transaction)
+    for trigger in (withheld.shown(one, secrets, scope.clearance) for one in own):
         rule = notes.latest(transaction, [namespace], trigger.rule_id)
         in_force = rule and rule.status(scope.now()) is Status.ACTIVE
         yield replace(trigger, status=status_of(trigger, rule) if rule and in_force else TriggerStatus.ORPHANED)
@@ -167,7 +173,8 @@ def editing(scope: Scope) -> Iterator[Transaction]:
 
 def save(scope: Scope, transaction: Transaction, event: str, trigger: Trigger) -> None:
     rule = own_note(scope, transaction, trigger.rule_id)
-    if not (rule.level or is_person(rule.source) or rule.correction.confirmed):
+    is_draft = trigger.status is TriggerStatus.DRAFT and not trigger.accepted_for
+    if not (is_draft or rule.level or is_person(rule.source) or rule.correction.confirmed):
         # An agent may end its own plain note, and would end the trigger with it.
         with changing(transaction, scope.own) as changes:
             changes.save(replace(rule, correction=replace(rule.correction, confirmed=True)))

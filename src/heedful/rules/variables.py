@@ -5,15 +5,17 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from heedful.calls.parse.arguments import as_json
+from heedful.calls.parse.arguments import as_json, rewrite_text
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.core.checks import check_text
 from heedful.core.errors import InputError
+from heedful.core.handles import unmask
 from heedful.core.rules import Situation
 from heedful.rules import conditions
 from heedful.rules.conditions import COMMAND_FIELDS, PARSED_FIELDS, Condition, Undecided
@@ -105,10 +107,21 @@ class View:
     def only(self, steps: Sequence[Step]) -> "View":
         return self if len(steps) == len(self.call.steps) else View(self.call.only(steps), self._around)
 
+    def of(self, call: ParsedCall) -> "View":
+        """Another reading of the call, in the same surroundings."""
+        return self if call is self.call else View(call, self._around)
+
+    def knowing(self, values: Mapping[str, str]) -> "View":
+        """With these handles given their values in what the host knows, too."""
+        situation = rewrite_text(self.situation, partial(unmask, values=values))
+        return View(self.call, replace(self._around, situation=situation, _converted={}))
+
     def test(self, when: str | None) -> bool | Undecided:
         if when is None:
             return True
         condition = conditions.compiled(when)
+        if condition.handles:
+            return Undecided(f"the value of {condition.handles[0]} is unknown")
         key = condition.variables, condition.parses_history
         if key not in self._bound:
             self._bound[key] = conditions.bind(self._variables(condition))

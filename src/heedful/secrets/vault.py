@@ -26,11 +26,17 @@ from heedful.secrets.mask import Field, KnownValues, mask_fields, pieces
 
 # Shorter withheld prose, such as "pregnant", turns up in other text by chance.
 _SHORTEST_PROSE = 16
+_LONGEST_NAME = 100
 
 
 def resolve(scope: Scope, transaction: Transaction, handles: Collection[str]) -> dict[str, Span]:
     """The spans of those handles that this namespace can see. It records nothing and checks no permission."""
     return spans.by_handles(transaction, scope.visible, handles)
+
+
+def values_of(scope: Scope, transaction: Transaction, handles: Collection[str]) -> dict[str, str]:
+    """By handle. For deciding only: never show or store them."""
+    return {handle: span.value for handle, span in resolve(scope, transaction, handles).items()}
 
 
 def reveal(scope: Scope, handle: str) -> str:
@@ -174,6 +180,9 @@ def without_unstored_secrets(scope: Scope, value: Any, recipients: Sequence[str]
                 text = f"{text[: piece.start]}[{piece.kinds[0]}{ending}]{text[piece.end :]}"
         return text
 
+    if isinstance(value, str) and len(value) <= _LONGEST_NAME and not recipients:
+        # Every call brings its tool's and its agent's name, which are few.
+        return scope.parts.cache.get(("fit to keep", value), detection, partial(mask, ("", value)))
     return mask_fields(value, mask)
 
 
@@ -202,7 +211,15 @@ def spellings(value: str) -> set[str]:
         found |= {quote(value, safe=""), quote(value), quote_plus(value), html.escape(value)}
         found |= {json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1]}
     if len(value) >= 8:
-        found.add(base64.b64encode(value.encode()).decode().rstrip("="))
+        found |= _in_base64(value.encode())
     if _GROUPED.fullmatch(value):
         found.add(re.sub(r"[ ()-]", "", value))
+    return found
+
+
+def _in_base64(value: bytes) -> set[str]:
+    """Alone, and inside a longer text such as `user:password`, where its neighbours change its ends."""
+    found = {base64.b64encode(value).decode().rstrip("=")}
+    for before, mixed in enumerate((0, 2, 3) if len(value) <= _LONGEST_NAME else ()):
+        found.add(base64.b64encode(bytes(before) + value).decode()[mixed : (before + len(value)) * 4 // 3])
     return found

@@ -105,7 +105,15 @@ class ParsedCall:
             return self
         script = " && ".join(step.text for step in steps)
         arguments = {**self.arguments, **dict.fromkeys(self.script_keys, script)}
-        return replace(self, arguments=arguments, steps=tuple(steps))
+        own, every = _spoken(steps), _spoken(self.steps)
+        # A recipient that only the other steps name is theirs.
+        recipients = tuple(one for one in self.operation.recipients if one in own or one not in every)
+        operation = replace(self.operation, recipients=recipients)
+        return replace(self, arguments=arguments, operation=operation, steps=tuple(steps))
+
+
+def _spoken(steps: Sequence[Step]) -> str:
+    return " ".join(text for step in steps for text in (step.text, step.stdin or "", *step.writes)).casefold()
 
 
 def _joined(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
