@@ -257,3 +257,27 @@ def test_a_file_is_held_to_the_limit_of_triggers(path):
     Path("rules.yaml").write_text(json.dumps({"rules": [{"rule": "Refunds", "triggers": ["true"] * 201}]}))
     with pytest.raises(heedful.InputError, match="A rule can have 200"):
         heedful.open(path, rules_file="rules.yaml")
+
+
+def test_a_price_in_an_example_is_a_number(path):
+    entry = "{rule: refund, triggers: [call.args.sum > 20], pass: [{tool: refund, args: {sum: 19.50}}]}"
+    Path("rules.yaml").write_text(f"rules: [{entry}]")
+    with heedful.open(path, rules_file="rules.yaml") as following:
+        following.remember("Never refund over £20", source="operator")
+        assert following.test_rules().to_dict() == {"examples": 1, "failures": []}
+
+
+def test_an_exemption_ends_when_it_leaves_a_file_that_has_moved(path):
+    def verdict(name, exemptions, *, accept=False):
+        entry = {"rule": "refund", "triggers": ["true"], "exemptions": exemptions}
+        Path(name).write_text(json.dumps({"rules": [entry]}))
+        with heedful.open(path, rules_file=name) as store:
+            if accept:
+                store.remember("Never refund anything", source="operator")
+                store.grant(tool="*")
+                store.accept_rules_file()
+            return store.authorize("refund", facts={"test": True}).verdict
+
+    assert verdict("old.yaml", ["facts.test"], accept=True) == "allow"
+    Path("old.yaml").unlink()
+    assert [verdict("new.yaml", ["facts.test"]), verdict("new.yaml", [])] == ["allow", "block"]

@@ -34,9 +34,18 @@ for _tag in ("bool", "int", "float", "timestamp"):
     _PlainLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _PlainLoader.plain)
 
 
-def parse_yaml(text: str) -> Any:
+class _DecimalLoader(_PlainLoader):
+    def decimal(self, node: yaml.ScalarNode) -> object:
+        return float(node.value) if re.fullmatch(r"-?\d{1,18}\.\d+", node.value) else self.plain(node)
+
+
+_DecimalLoader.add_constructor("tag:yaml.org,2002:float", _DecimalLoader.decimal)
+
+
+def parse_yaml(text: str, *, decimals: bool = False) -> Any:
+    """With `decimals`, 19.50 is a number, as a price is. Otherwise it is text, as a version is."""
     try:
-        return yaml.load(text, _PlainLoader)
+        return yaml.load(text, _DecimalLoader if decimals else _PlainLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"Line {mark.line + 1}" if mark else "It"

@@ -78,10 +78,10 @@ class Condition:
     def _explain(self, error: str) -> str:
         if missing := re.search(r'(?:No value with name|Key not found in map :) "([^"]*)"', error):
             named = [path for path in self.paths if f".{missing[1]}." in f".{path}."]
-            if named or f'"{missing[1]}"' in self.text.replace("'", '"'):
+            if named or any(f"{mark}{missing[1]}{mark}" in self.text for mark in "'\""):
                 return f"{named[0] if named else missing[1]} is unknown"
-        fields = ", ".join(dict.fromkeys(path for path in self.paths if "." in path or path in VARIABLES))
-        return f"one of {fields} is missing or of another type" if fields else "it gives neither true nor false"
+        fields = " or ".join(dict.fromkeys(path for path in self.paths if "." in path or path in VARIABLES))
+        return f"{fields} is missing or of another type" if fields else "it gives neither true nor false"
 
 
 def bind(values: Mapping[str, Any]) -> "cel.Activation":

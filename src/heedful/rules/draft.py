@@ -93,7 +93,7 @@ class Drafting:
         with within(str(path)):
             text = read_text(path, rules_file.MAX_BYTES)
             fenced = re.search(r"^```\w*\s*?\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-            document = parse_yaml((fenced[1] if fenced else text).expandtabs(2))
+            document = parse_yaml((fenced[1] if fenced else text).expandtabs(2), decimals=True)
             if not (isinstance(document, Mapping) and isinstance(document.get("rules"), list)):
                 raise InputError('It must hold {"rules": [...]}, as the prompt asks.')
         drafts, refused = [], []

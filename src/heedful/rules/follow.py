@@ -122,17 +122,25 @@ def _overlaid(scope: Scope, transaction: Transaction, as_accepted: bool) -> list
 
     def merged(rule: HeldRule) -> HeldRule:
         listed = wanted.get(rule.revision.key, [])
-        if as_accepted:
-            kept = [one for one in rule.triggers if one.origin != origin]
-        else:
-            ids = {one.id for one in listed}
-            # An exemption that has left the file ends at once. A trigger stays until that is accepted.
-            kept = [t for t in rule.triggers if t.origin != origin or t.id in ids or t.kind is TriggerKind.TRIGGER]
-        known = {one.id for one in kept}
-        joined = (*kept, *(one for one in listed if one.id not in known))
+        terms = set(map(triggers.terms_of, listed))
+        # An exemption that has left the file ends at once. A trigger stays until that is accepted.
+        kept = [
+            one
+            for one in rule.triggers
+            if not _is_the_files(one, origin, rule.revision.key in wanted)
+            or (not as_accepted and (one.kind is TriggerKind.TRIGGER or triggers.terms_of(one) in terms))
+        ]
+        known = {triggers.terms_of(one) for one in kept if _is_the_files(one, origin, True)}
+        joined = (*kept, *(one for one in listed if triggers.terms_of(one) not in known))
         return rule if joined == rule.triggers else replace(rule, triggers=joined)
 
     return list(map(merged, own.values()))
+
+
+def _is_the_files(trigger: Trigger, origin: str, names_its_rule: bool) -> bool:
+    """One that came from a file which is no longer there is this file's, moved, if this one names its rule."""
+    earlier = Path(trigger.origin)
+    return trigger.origin == origin or (names_its_rule and earlier.is_absolute() and not earlier.exists())
 
 
 def _origin(scope: Scope) -> str:
@@ -190,10 +198,9 @@ def accept(scope: Scope) -> list[Trigger]:
             for one in _triggers(scope, match.entry, match.rules[0].revision, accepted=True)
         }
         stored = {one.id: one for one in table.of_namespace(transaction, scope.own)}
+        named = {one.rule_id for one in wanted.values()}
         for one in stored.values():
-            has_moved = Path(one.origin).is_absolute() and not Path(one.origin).exists()
-            was_renamed = has_moved and any(other.rule_id == one.rule_id for other in wanted.values())
-            if one.id not in wanted and (one.origin == origin or was_renamed):
+            if one.id not in wanted and _is_the_files(one, origin, one.rule_id in named):
                 triggers.remove(scope, one.id)
         for one in wanted.values():
             if one.id not in stored or replace(stored[one.id], created_at=one.created_at) != one:

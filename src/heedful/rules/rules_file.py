@@ -36,7 +36,7 @@ class Entry:
 
 def read(path: Path) -> list[Entry]:
     with within(str(path)):
-        return entries_of(parse_yaml(read_text(path, MAX_BYTES)))
+        return entries_of(parse_yaml(read_text(path, MAX_BYTES), decimals=True))
 
 
 def entries_of(document: object) -> list[Entry]:

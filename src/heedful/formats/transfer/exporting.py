@@ -1,6 +1,7 @@
 """A store as lines of JSON. `archives` reads them back, and docs/import-export.md states their layout."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from heedful.backends.protocol import Transaction
@@ -23,7 +24,9 @@ from heedful.core.namespaces import Namespace, decode_namespace, encode_namespac
 from heedful.core.notes import Revision, Source
 from heedful.core.records import plain
 from heedful.core.scope import Scope
+from heedful.rules import withheld
 from heedful.rules.hold import status_of
+from heedful.secrets.vault import Secrets
 
 Line = dict[str, Any]
 
@@ -57,7 +60,7 @@ def export(scope: Scope, *, nested: bool, everything: bool, reveal: bool) -> Ite
             yield from _updates(snapshot, name, home)
             for stored in reconciliations.of_namespaces(snapshot, [name]):
                 yield _line("reconciliation", **stored.record.to_dict(), **home)
-            yield from _triggers(snapshot, name, home)
+            yield from _triggers(replace(scope, namespace=namespace), snapshot, home, reveal=reveal)
             for grant in grants.of_namespace(snapshot, name):
                 yield _line("grant", **grant.to_dict(), spends=grants.spends(snapshot, grant.id), **home)
 
@@ -73,8 +76,10 @@ def _updates(transaction: Transaction, namespace: str, home: Line) -> Iterator[L
         yield _line("update", **ends, sentences=link.sentences, **home)
 
 
-def _triggers(transaction: Transaction, namespace: str, home: Line) -> Iterator[Line]:
-    for one in triggers.of_namespace(transaction, namespace):
+def _triggers(scope: Scope, transaction: Transaction, home: Line, *, reveal: bool) -> Iterator[Line]:
+    namespace = scope.own
+    for stored in triggers.of_namespace(transaction, namespace):
+        one = stored if reveal else withheld.shown(stored, Secrets(scope, transaction), scope.clearance)
         if rule := notes.latest(transaction, [namespace], one.rule_id):
             fields = one.to_dict() | {"status": status_of(one, rule), "rule_level": one.rule_level}
             yield _line("trigger", **fields, rule_text=rule.text, **home)
