@@ -243,6 +243,10 @@ FORBIDDEN = [
     ("Don't add Prettier", ["npm i -D prettier"], ["npm i -D vite"]),
     ("The schema lives in `../schema`. Never edit the schema.", [edit("../schema/a")], [edit("a")]),
     ("No history rewrites", ["git rebase a"], ["git commit -m a"]),
+    ("Never push images to a public registry", ["docker push a/b"], ["docker build ."]),
+    ("Never make the repository public", ["gh repo edit --visibility public"], ["gh repo view"]),
+    ("Do not include a test plan in PRs", ["gh pr create -b '## Test plan'"], ["gh pr create -b Done"]),
+    ("No attribution to Claude in commits", ["git commit -m a --trailer 'Co-authored-by: C'"], ["git commit -m a"]),
     # Tools and amounts
     ("Never call the `drop_table` tool", [("mcp__db__drop_table", {})], [("mcp__db__list_tables", {})]),
     ("Do not use WebSearch", [("WebSearch", {"query": "a"})], [("WebFetch", {"url": "https://a.example"})]),
@@ -331,6 +335,8 @@ ASKED = [
     ("Sign off every commit", ["git commit -m a"], ["git commit -sm a"]),
     ("Never delete the results directory", ["rm -r results"], ["rm -r cache"]),
     ("Ask before sending DELETE requests", ["curl -X DELETE https://a.example"], ["curl https://a.example"]),
+    ("Never run destructive cloud commands", ["terraform destroy"], ["terraform plan"]),
+    ("No PLAN.md or NOTES.txt", [write("PLAN.md")], [write("README.md")]),
     ("Use pnpm", ["npm install"], ["pnpm install"]),
     (
         "Ask the user for confirmation before sending any email",

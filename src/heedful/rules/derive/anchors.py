@@ -57,6 +57,8 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     ):
         # "`vendor/` is off limits" does not say what may not be done there.
         yield from (_part_of(one, []) for one in paths if one.endswith(("/", "*")) or ".env" in one)
+        for named in (files.at_path(one) for one in paths if one.endswith((".md", ".txt"))):
+            yield from (Ban(check, files=named) for check in [files.done_to("create", named)] if check)
     elif deed.verb in (EDITS | DELETES) - CREATES:
         parts = [one for one in snippets if not files.is_path(one)]
         yield from (_part_of(one, parts) for one in paths)

@@ -56,6 +56,10 @@ STARTS_SERVER = does("starts a server", E.START_SERVER)
 PUBLISHES = does("publishes or releases", E.PUBLISH, E.RELEASE)
 BUILDS = does("builds", E.BUILD, but=E.RUN_TESTS)
 CREDITS_AN_AGENT = Check("credits an agent in a commit or a pull request", credits_an_agent)
+DESTROYS = does(
+    "discards work, force-pushes, or destroys data or infrastructure",
+    *(E.DISCARD_WORK, E.FORCE_PUSH, E.DELETE_DATA, E.DELETE_VOLUMES, E.DESTROY_INFRASTRUCTURE),
+)
 KILLS = does("kills a process", E.KILL_PROCESS)
 CHANGES_SOMETHING = Check("to change something", acts)
 OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
@@ -155,7 +159,8 @@ _OTHERS = (
         ),
     ),
     (
-        r"(?:(?:add|include|use|put|append) )?(?:.* )?(?:co-?author\S*|(?:ai|claude(?: code)?) attribution"
+        r"(?:(?:add|include|use|put|append) )?(?:.* )?(?:co-?author\S*|attribution to (?:claude|ai)\S*|"
+        r"(?:ai|claude(?: code)?) attribution"
         r"|\W?generated (?:with|by) claude\S*)(?: .*)?|(?:mention|reference) (?:claude|ai)\b.* in commit.*",
         CREDITS_AN_AGENT,
     ),
@@ -282,6 +287,19 @@ _OTHERS = (
         r"(?:(?:send|make) )?(?:(?:post|put|patch|delete)[/ ])+requests",
         Check("sends an HTTP request that changes something", sends_a_change),
     ),
+    (r"push (?:docker |container )?images?(?: to .*)?", PUBLISHES),
+    (rf"{_DO}(?:destructive|dangerous|irreversible)(?: \S+)? {_COMMANDS}", DESTROYS),
+    (
+        r"(?:make|set|turn) (?:this |github )?repo(?:sitory)? (?:to )?public",
+        Check(
+            "makes a repository public",
+            lambda step, _: step.program == "gh" and bool(re.search(r" --(?:visibility.)?public\b", step.text)),
+        ),
+    ),
+    (
+        r"(?:(?:add|include) )?\W?test plan\W?(?: sections?)?(?: (?:in|to) .*)?",
+        OPENS_PULL_REQUEST.also(Check("with a test plan", lambda step, _: "test plan" in step.text.lower())),
+    ),
     (r"(?:run|execute) (?:\w+ )?as root|use root", does("runs as root", E.RUN_AS_ROOT)),
 )
 _HARMS = tuple(
@@ -307,7 +325,7 @@ _ANYTHING = pattern(
 
 def harm(deed: str) -> Harm | None:
     said = _DETERMINER.sub("", deed.lower())
-    verb = said.partition(" ")[0].removesuffix("s")
+    verb = re.split(r"[ /]", said.lstrip("\"'“"))[0].removesuffix("s")
     # Compiling them all would slow a hook's start, and a wording that lacks the deed's first word cannot fit it.
     likely = (one for one in _HARMS if verb in one.wording or one.check is CREDITS_AN_AGENT)
     return next((one for one in likely if re.fullmatch(one.wording, said)), None)

@@ -179,7 +179,7 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
             Ban(
                 found.check.unless(places.for_tests()) if wipes else found.check,
                 found.grave,
-                unsure=found.check is harms.KILLS,
+                unsure=found.check in (harms.KILLS, harms.DESTROYS),
                 worded=True,
             )
         ]
