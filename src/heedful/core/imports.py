@@ -51,6 +51,8 @@ class Item:
     """What is wrong with it, and the cure."""
     exported: dict[str, Any] | None = field(default=None, repr=False)
     """The whole line, if it is from heedful's own export."""
+    is_passed_over: bool = False
+    """If it is damaged, it is reported and holds up no other. Nobody can mend a chat's export by hand."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ class Dates:
             raise InputError(f"Its {name} is not a time. Write it like 2031-03-01 or 2031-03-01T08:00+09:00.") from None
 
     def _parse(self, text: str, name: str) -> date:
-        if _NUMBER.fullmatch(text) and len(text) not in (8, 14):
+        if _NUMBER.fullmatch(text) and not (text.isdecimal() and len(text) in (8, 14)):
             return _from_number(float(text.replace(",", ".")))
         for kind in (date, datetime):
             try:

@@ -16,6 +16,8 @@ from heedful.core.errors import InputError
 from heedful.core.imports import PIPE, Found, Item, Loose, Notice, Origin, Place
 from heedful.core.namespaces import check_namespace
 from heedful.formats import databases, json_notes, json_values, markdown, plain, strings, tables
+from heedful.formats.chats import packages
+from heedful.formats.chats import reading as chats
 from heedful.formats.decoding import TextFile, text_file
 from heedful.formats.options import MAX_FILE, Options
 
@@ -26,8 +28,9 @@ _DATABASES = (".db", ".sqlite", ".sqlite3")
 _IN_FOLDERS = (*_MARKDOWN, *_JSON, *_TABLES, *_DATABASES, ".txt")
 _AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".agents", ".clinerules", ".windsurf", ".mem0", ".letta")
 _NEVER_NOTES = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
+_WITH_GLOBAL_IDS = ("mem0", "LangGraph", "ChatGPT", "Claude")
+_MOST_NAMED = 8
 _NOT_TEXT = {
-    b"PK\x03\x04": "a spreadsheet, a document or a zip archive. Save it as CSV or text, or unpack it",
     b"\xd0\xcf\x11\xe0": "an old Office file. Save it as CSV or text",
     b"\x1f\x8b": "compressed. Unpack it, or pipe it in and pass - as the path",
     b"%PDF": "a PDF. Save it as text",
@@ -68,6 +71,9 @@ def read(
         if is_folder := path.is_dir():
             yield Origin(str(path), os.path.join(path.resolve(), ""), "folder")  # noqa: PTH118
         for file in _files_under(path) if is_folder else [path]:
+            if isinstance(file, Notice):
+                yield file
+                continue
             if (real := file.resolve()) in done:
                 continue
             done.add(real)
@@ -95,16 +101,34 @@ def _copied(stream: BinaryIO) -> Iterator[Path]:
         yield path
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path) -> Iterator[Path | Notice]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(f for f in folders if f in _AGENTS_FOLDERS or not (f.startswith(".") or f in _NEVER_NOTES))
-        for name in sorted(names):
-            is_wanted = name in _MARKDOWN or (not name.startswith((".", "~$")) and name.lower().endswith(_IN_FOLDERS))
-            if is_wanted and Path(parent, name).is_file():
-                yield Path(parent, name)
+        wanted = [name for name in sorted(names) if _is_wanted(Path(parent, name))]
+        if conversations := packages.conversations_among(Path(parent), names):
+            if others := [name for name in (*wanted, *folders) if name not in conversations]:
+                yield _left_out(parent, others)
+            wanted, folders[:] = [name for name in wanted if name in conversations], []
+        yield from (Path(parent, name) for name in wanted)
+
+
+def _is_wanted(path: Path) -> bool:
+    name = path.name.lower()
+    if not path.is_file() or (name.startswith((".", "~$")) and path.name not in _MARKDOWN):
+        return False
+    return name.endswith(_IN_FOLDERS) or (name.endswith(".zip") and packages.holds_conversations(path))
+
+
+def _left_out(folder: str, names: list[str]) -> Notice:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return Notice(
+        _printable(folder),
+        f"This is a chat's export, so only its conversations were read. To read any of the rest, name it: "
+        f"{_printable(', '.join(names[:_MOST_NAMED]))}{more}.",
+    )
 
 
 def _is_known_database(path: Path) -> bool:
@@ -134,13 +158,21 @@ def _file(path: Path, name: str, origin: str, options: Options) -> Iterator[Foun
     try:
         if not path.is_file():
             raise InputError(f"There is no file or folder {name}. Check the path.")
-        if path.stat().st_size > MAX_FILE:
-            raise InputError(f"{name} is past the limit of {MAX_FILE >> 30} GiB for one file. Split it.")
-        kind, found, loose = _recognised(path, name, options)
-        yield Origin(name, origin, kind, ids_are_global=kind.startswith(("mem0", "LangGraph")), strings=loose)
-        yield from (_checked(one) if isinstance(one, Item) else one for one in found)
+        with path.open("rb") as stream:
+            is_zip = stream.read(len(packages.MAGIC)) == packages.MAGIC
+        # A zip's members share its path, as a conversation may be in another one of them in the next export.
+        for member, member_name in packages.unpacked(path, name) if is_zip else [(path, name)]:
+            yield from _records(member, member_name, origin, options)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def _records(path: Path, name: str, origin: str, options: Options) -> Iterator[Found]:
+    if path.stat().st_size > MAX_FILE:
+        raise InputError(f"{name} is past the limit of {MAX_FILE >> 30} GiB for one file. Split it.")
+    kind, found, loose = _recognised(path, name, options)
+    yield Origin(name, origin, kind, ids_are_global=kind.startswith(_WITH_GLOBAL_IDS), strings=loose)
+    yield from (_checked(one) if isinstance(one, Item) else one for one in found)
 
 
 def _recognised(
@@ -157,6 +189,8 @@ def _recognised(
     file = text_file(path, name, options.encoding)
     found: Iterator[Item | Notice]
     match form := options.format or _format(file, options):
+        case "json" | "jsonl" if not options.text_field and (app := chats.app_of(file)):
+            kind, found = app.name, chats.read(file, app)
         case "json" | "jsonl":
             lines = form == "jsonl"
             kind, found = (

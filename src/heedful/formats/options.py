@@ -8,6 +8,8 @@ MAX_FILE = 2 * 1024**3
 """Bytes."""
 MAX_RECORD = 4_000_000
 """Characters in one line, row, JSON record or Markdown block."""
+MAX_CONVERSATION = 32_000_000
+"""Characters of JSON in one conversation of a chat's export."""
 MAX_NESTING = 64
 
 _FORMATS = ("json", "jsonl", "csv", "markdown", "text")

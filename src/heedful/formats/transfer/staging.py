@@ -70,6 +70,7 @@ def stage(
 ) -> set[str]:
     """Fill the spools. Gives the paths of the files that are damaged."""
     origin, damaged = Origin("records", PIPE, "records"), set()
+    must_stop = False
     detection = scope.detection()
     for one in found if terms.ignore_owners else _with_owners_checked(found, scope.namespace):
         if isinstance(one, Origin):
@@ -92,7 +93,8 @@ def stage(
                 name = one.place.id and redact(one.place.id[:80], detection.find_shapes(one.place.id[:80]))
                 tally.damage(replace(one.place, id=name), str(error))
                 damaged.add(origin.path)
-    if damaged and not terms.skip_damaged:
+                must_stop |= not one.is_passed_over
+    if must_stop and not terms.skip_damaged:
         count = tally.why["skipped"]["damaged"]
         more = [f"and {count - _DAMAGE_SHOWN:,} more"] if count > _DAMAGE_SHOWN else []
         raise InputError(

@@ -1,0 +1,1 @@
+"""ChatGPT's and Claude's data exports, as threads."""
