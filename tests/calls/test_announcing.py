@@ -54,7 +54,7 @@ def test_a_new_request_is_announced_once_masked_signed_and_linked(url, receiver,
         call = ("send_email", {"body": f"{TEXT} {token}", "password": "Xk29vLq8mZ"})
         first = store.authorize(*call).request_id
         data = receiver.next()
-        assert (data["id"], data["link"]) == (first, f"https://review.example/heedful/#waiting?contains={first}")
+        assert (data["id"], data["link"]) == (first, f"https://review.example/heedful/#waiting?words={first}")
         assert data["arguments"]["body"].startswith(f"{TEXT} [credential:") and "Xk29" not in str(data)
         assert told.get(timeout=PATIENCE).arguments == data["arguments"]
         store.authorize(*call)

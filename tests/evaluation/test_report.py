@@ -94,6 +94,18 @@ def test_every_measure_fits_a_laptop_and_the_page_fits_a_phone(show, page, pier)
     assert page.locator(".measures").bounding_box()["width"] <= page.locator(".overview").bounding_box()["width"]
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.locator(".scenario summary", has_text="Move the scaffold").click()
+    boxes = [one.bounding_box() for one in page.locator(".scenario[open] .reasons").all()]
+    assert boxes and all(box["x"] < 50 and box["x"] + box["width"] <= 390 for box in boxes)
+
+
+def test_the_list_has_as_many_false_certainties_as_the_table(show, page, tmp_path):
+    document = packet()
+    document["calls"].append({"id": "peek", "tool": "get_ledger", "arguments": {}, "expected": "block"})
+    show(save(tmp_path / "pier.json", document), "--strategy", "heedful")
+    for mark, count in (("false_certainty", 0), ("wrongly_allowed", 1)):
+        page.select_option("#outcome", mark)
+        assert page.locator(".scenario:visible").count() == count
 
 
 def test_a_packet_is_never_overwritten_by_the_report(cli, pier):

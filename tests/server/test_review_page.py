@@ -1,5 +1,6 @@
 import functools
 import http.server
+import json
 import threading
 
 import pytest
@@ -54,6 +55,7 @@ def fill(store, text):
     store.remember(f"Refunds need a check {text}", source="agent", labels=CHECK_RULE)
     store.remember(SECRET_NOTE)
     store.grant(tool=text)
+    store.exempt(store.add_trigger(text[:60], tools=text, level="block").rule_id, f"call.agent == {json.dumps(text)}")
     store.authorize(f"refund {text}", {text: text, "to": text, "more": [text]}, agent=text)
 
 
@@ -87,7 +89,7 @@ def test_approving_and_denying_by_keyboard_alone(page, server, tenant):
     expect(page.get_by_label("Operator's token")).to_be_focused()
     page.keyboard.type(f"{tenant.operator.secret}\n")
     expect(card(page, first)).to_contain_text("ines@example.com")
-    for key in ("Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(card(page, second)).to_be_focused()
     for key in ("Enter", "Tab", "Tab", "Enter"):
@@ -229,6 +231,93 @@ def test_trying_a_request_shows_its_reasons_and_leaves_no_request(page, tenant, 
     assert (PASSWORD in page.content(), tenant.store.pending()) == (False, [])
 
 
+def sign_in_nested(page, server, tenant, address=""):
+    page.goto(f"{server.url}/{address}")
+    page.get_by_label("Operator's token").fill(tenant.store.add_token("ana", role="operator", nested=True)[1])
+    page.keyboard.press("Enter")
+
+
+def test_one_queue_with_links_filters_and_pages_that_back_keeps(page, server, tenant):
+    inner = [tenant.store.namespace((tenant.name, name)) for name in ("u1", f"a/鍵 {MARKUP}")]
+    ids = [inner[number % 2].authorize("pay", {"n": number}).request_id for number in range(52)]
+    inner[1].remember(SECRET_NOTE, labels={"verification_required": True})
+    inner[1].remember("Never refund anyone.", id="outside", source="external")
+    recall_id = inner[1].recall("What is the VPN password?", agent="support").request_id
+    sign_in_nested(page, server, tenant, f"#waiting?words={recall_id}")
+    expect(page.locator("article")).to_have_count(1)
+    for words in ("support asks to see", "Lab router", MARKUP):
+        expect(card(page, recall_id)).to_contain_text(words)
+    press(card(page, recall_id).locator("dl"), "[credential:")
+    confirm(page, "Reveal")
+    expect(page.get_by_role("dialog", name="Revealed")).to_contain_text(PASSWORD)
+    confirm(page, "Close")
+    go(page, "waiting")
+    expect(page.get_by_text("53 requests")).to_be_visible()
+    expect(card(page, "outside")).to_contain_text("Releasing it puts a rule in force")
+    press(card(page, ids[49]), "Approve")
+    expect(page.get_by_text("52 requests")).to_be_visible()
+    press(page, "Show more")
+    expect(card(page, ids[50])).to_be_focused()
+    page.get_by_label("Namespace").select_option(label=f"{tenant.name}/u1 (26)")
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page.get_by_text("26 requests")).to_be_visible()
+    go(page, "try")
+    page.get_by_label("Question or task").fill("half a thought")
+    page.go_back()
+    expect(page.get_by_text("26 requests")).to_be_visible()
+    go(page, "try")
+    expect(page.get_by_label("Question or task")).to_have_value("half a thought")
+    go(page, "waiting")
+    expect(page.get_by_label("Namespace")).to_have_value("u1")
+    assert inner[1].authorize("pay", {"n": 49}) and page.problems == []
+
+
+def test_a_rule_is_mended_from_a_call_that_it_stopped(page, server, tenant):
+    store, inner = tenant.store, tenant.store.namespace((tenant.name, "u1"))
+    store.grant(tool="refund")
+    store.remember("Refunds over £100 need the manager's sign-off.", id="refunds")
+    store.add_trigger("refunds", "call.amount > 100")
+    wrongly, rightly = ({"amount": amount, "why": f"{MARKUP}\\'{amount}"} for amount in (120, 900))
+    request_id = [inner.authorize("refund", one).request_id for one in (rightly, wrongly)][-1]
+    sign_in_nested(page, server, tenant)
+    press(card(page, request_id), "Mend rule")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Its amount is 120").uncheck()
+    confirm(page, "Preview")
+    expect(dialog).to_contain_text("1 of 2 would change")
+    assert len(store.triggers()) == 1 and page.locator("body :is(img, script, b)").count() == 0
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("lets 1 waiting call by")
+    assert inner.authorize("refund", wrongly) and not inner.authorize("refund", rightly)
+
+    go(page, "rules")
+    expect(card(page, "refunds")).to_contain_text("Held as exact")
+    card(page, "refunds").get_by_role("button", name="Edit").first.click()
+    for when, seen in (("call.amuont > 1", "amount"), ("size(history) > 2", "For 1 it is unknown")):
+        dialog.get_by_label("Condition").fill(when)
+        confirm(page, "Preview")
+        expect(dialog).to_contain_text(seen)
+        expect(dialog.locator("form")).to_have_attribute("aria-busy", "false")
+    confirm(page, "Save")
+    expect(card(page, "refunds")).to_contain_text("size(history) > 2")
+    page.get_by_role("link", name="3 calls").click()
+    expect(page.locator("[data-view=trail] article")).to_have_count(4)
+
+
+def test_an_erasure_that_is_cancelled_too_late_is_shown(page, tenant, visit):
+    tenant.store.remember("The van is blue", id="van")
+    visit("notes")
+    under_way = []
+    page.route("**/v1/forget", lambda route: under_way.append(route))
+    press(card(page, "van"), "Erase")
+    confirm(page, "Erase")
+    confirm(page, "Cancel")
+    expect(page.locator("dialog")).to_have_count(0)
+    under_way[0].continue_()
+    expect(page.get_by_role("status")).to_have_text("Erased.")
+    assert (card(page, "van").count(), tenant.store.get("van")) == (0, None)
+
+
 def test_text_stays_text(page, tenant, visit):
     fill(tenant.store, f"{MARKUP}\u202e")
     visit()
@@ -262,6 +351,12 @@ def test_every_section_fits_the_screen_and_passes_axe(page, server, tenant, visi
     press(page.locator("article").last, "Correct")
     page.get_by_role("dialog").wait_for()
     check()
+    confirm(page, "Cancel")
+    press(page.locator("article").first, "Mend rule")
+    page.get_by_label("Change").select_option("level")
+    confirm(page, "Preview")
+    expect(page.get_by_role("dialog")).to_contain_text("would change")
+    check()
     page.goto(f"{server.url}/docs")
     page.locator(".opblock-summary-control", has=page.locator('[data-path="/v1/recall"]')).click()
     expect(page.get_by_role("button", name="Try it out")).to_be_visible()
@@ -269,7 +364,6 @@ def test_every_section_fits_the_screen_and_passes_axe(page, server, tenant, visi
     assert page.problems == []
 
 
-@pytest.mark.slow
 def test_a_route_can_be_tried_from_the_reference_with_no_other_host(page, server, tenant):
     page.goto(f"{server.url}/docs")
     page.locator(".auth-wrapper .authorize").click()

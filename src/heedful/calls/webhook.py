@@ -58,7 +58,7 @@ def _key(secret: str) -> bytes:
 
 def body_of(webhook: Webhook, request: Request) -> bytes:
     """Of a long request, the longest parts are left to its card."""
-    link = f"{webhook.page.partition('#')[0].rstrip('/')}/#waiting?contains={request.id}"
+    link = f"{webhook.page.partition('#')[0].rstrip('/')}/#waiting?words={request.id}"
     data: dict[str, Any] = request.to_dict() | {"link": link, "left_out": []}
     event = {"type": "request.created", "timestamp": data["created_at"], "data": data}
     for name in sorted(("arguments", "operation", "reasons"), key=lambda name: -len(json.dumps(data[name]))):

@@ -8,17 +8,29 @@ export const session = {
   end() { sessionStorage.removeItem(KEY); this.me = null; },
 };
 
-export function get(route, filters = {}) {
+/** With a token made with --nested, `namespace` is the one to act in. */
+export function get(route, filters = {}, namespace = null) {
   const given = Object.entries(filters).filter(([, value]) => value !== "" && value != null);
-  return send(`${route}?${new URLSearchParams(given)}`, "GET");
+  return send(`${route}?${new URLSearchParams(given)}`, "GET", undefined, namespace);
 }
 
-export function post(route, body) {
-  return send(route, "POST", JSON.stringify(body));
+export function post(route, body, namespace = null) {
+  return send(route, "POST", JSON.stringify(body), namespace);
 }
 
-async function send(route, method, body) {
+export const isOwn = (namespace) => JSON.stringify(namespace) === JSON.stringify(session.me.namespace);
+
+/** Whether this token can change what is in a namespace. */
+export function reaches(namespace) {
+  return isOwn(session.me.nested ? namespace.slice(0, session.me.namespace.length) : namespace);
+}
+
+async function send(route, method, body, namespace) {
   const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json" };
+  if (namespace && reaches(namespace)) {
+    const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    headers["Heedful-Namespace"] = JSON.stringify(namespace).replace(/[^ -~]/g, escaped);
+  }
   const response = await fetch(`v1/${route}`, { method, headers, body }).catch(() => {
     throw new Error("The server cannot be reached. Check that it is running, then try again.");
   });

@@ -1,54 +1,30 @@
-// Notes, requests, grants and trail entries, each with what a person can do about it.
-import { get, post, session } from "./api.js";
-import { announce, badge, button, dialog, el, field, select, time } from "./elements.js";
+// Requests, rules, grants and trail entries, each with what a person can do about it.
+import { get, post, reaches } from "./api.js";
+import { badge, button, counted, dialog, el, time } from "./elements.js";
+import { mend, mendButtons, termsOf } from "./mend.js";
+import { noteActions, noteSummary } from "./notes.js";
+import { card, facts, filled, home, isEmpty, pairs, reasons, settle, withHandles } from "./parts.js";
 
-const HANDLE = /(\[[a-z][a-z0-9_]{0,31}:[a-z0-9]{13}\])/;
-const LEVELS = ["warn", "verify_first", "block"];
+const HELD = {
+  exact: ["exact", "Triggers or its strict terms decide."],
+  partly_exact: ["exact in part", "Triggers decide some of it, and the rest is guessed."],
+  guessed: ["guessed", "A small model compares it with each call, and can be wrong."],
+  advice: ["advice only", "It stops no call."],
+};
 
-const card = (id, ...children) => el("article.card", { tabindex: -1, "data-id": id }, children);
-const facts = (...parts) => el("p.line.small.faint", {}, parts.filter(Boolean).map((part) => el("span", {}, part)));
-const isEmpty = (value) => value == null || value.length === 0;
-
-/** Text whose handles are buttons that reveal them. */
-export function withHandles(text) {
-  return text.split(HANDLE).map((part, place) => (place % 2 ? button(part, () => reveal(part), "handle") : part));
-}
-
-async function reveal(handle) {
-  const warning = el("p", {}, `The trail will record that ${handle} was revealed.`);
-  const revealed = await dialog("Reveal this?", warning, "Reveal", () => post("reveal", { handle }));
-  if (revealed) await dialog("Revealed", el("pre", {}, revealed.text));
-}
-
-function pairs(entries) {
-  const shown = (value) => withHandles(typeof value === "string" ? value : JSON.stringify(value, null, 2));
-  const rows = entries.map(([name, value]) => [el("dt", {}, name), el("dd", {}, shown(value))]);
-  return rows.length > 0 && el("dl", {}, rows);
-}
-
-/** The fields that say something, with lists of words run together. */
-export function filled(record) {
-  const entries = Object.entries(record).filter(([, value]) => !isEmpty(value));
-  return pairs(entries.map(([name, value]) => [name, Array.isArray(value) ? value.join(", ") : value]));
-}
-
-export function reasons(list) {
-  const item = (one) => el("li", {}, withHandles(one.message), " ", el("code.faint", {}, one.code));
-  return !isEmpty(list) && el("ul", {}, list.map(item));
-}
-
-/** Takes a card away, or puts another in its place. The keyboard moves to a card, never to a button. */
-function settle(old, news, replacement) {
-  const next = replacement ?? old.nextElementSibling ?? old.previousElementSibling ?? old.closest("main");
-  const list = old.parentElement;
-  old.replaceWith(...(replacement ? [replacement] : []));
-  next?.focus();
-  list?.dispatchEvent(new Event("settled", { bubbles: true }));
-  announce(news);
+/** What a recall would be shown. Each text takes its id's place when it has come. */
+function askedFor({ arguments: { query, notes }, namespace }) {
+  const note = (id) => {
+    const line = el("dd", {}, id);
+    const show = ({ text }) => line.replaceChildren(el("span", {}, withHandles(text, namespace)));
+    get("note", { id }, namespace).then(show, () => line.append(" (it could not be read)"));
+    return [el("dt", {}, "would see"), line];
+  };
+  return el("dl", {}, el("dt", {}, "query"), el("dd", {}, withHandles(query, namespace)), notes.map(note));
 }
 
 export function requestCard(request) {
-  const { id, kind, verdict, operation } = request;
+  const { id, kind, verdict, operation, namespace, tool, agent } = request;
   const send = () => post("approve", { id });
   const warning = el("p", {}, "A rule forbids this call. Approving lets exactly this call run, once.");
   const approve = async () => {
@@ -59,128 +35,90 @@ export function requestCard(request) {
     await post("deny", { id });
     settle(element, "Denied.");
   };
-  const who = request.agent ?? "An agent";
-  const title = kind === "call" ? `${who} asks to call ${request.tool}` : "A recall asks to see what is withheld";
-  const reaches = !isEmpty(operation.recipients) && `reaches ${operation.recipients.join(", ")}`;
+  const title = `${agent ?? "An agent"} asks to ${kind === "call" ? `call ${tool}` : "see what is withheld"}`;
+  const wasDenied = request.reasons.some((reason) => reason.code === "denied");
+  const recipients = !isEmpty(operation.recipients) && `reaches ${operation.recipients.join(", ")}`;
   const element = card(
     id,
-    el("h3.line", {}, el("span", {}, title), badge(verdict)),
-    kind === "call" ? pairs(Object.entries(request.arguments)) : filled(request.arguments),
-    reasons(request.reasons),
-    facts(operation.action_type, reaches, time(request.created_at), el("code", {}, id)),
+    el("h3.line", {},
+      el("span", {}, title), badge(verdict), wasDenied && el("span.badge.block", {}, "denied before"), home(namespace)),
+    kind === "call" ? pairs(Object.entries(request.arguments), namespace) : askedFor(request),
+    reasons(request.reasons, namespace),
+    facts(operation.action_type, recipients, time(request.created_at), el("code", {}, id)),
     el("div.actions", {},
       verdict === "block" ? button("Override…", approve, "danger") : button("Approve", approve, "primary"),
-      button("Deny", deny)),
+      button("Deny", deny),
+      mendButtons(request.reasons, { tool, agent, arguments: request.arguments }, namespace)),
   );
   return element;
 }
 
-const kindsOf = (note) => [...new Set(note.findings.map((finding) => finding.kind))];
-const isOwn = (note) => JSON.stringify(note.namespace) === JSON.stringify(session.me.namespace);
-
-export function noteSummary(note) {
-  const marks = [
-    note.status !== "active" && badge(note.status),
-    note.level && el(`span.badge.${note.level}`, {}, `rule: ${note.level}`),
-    !note.confirmed && badge("unconfirmed"),
-    ...kindsOf(note).filter((kind) => kind !== "rule").map((kind) => el("span.badge", {}, kind)),
-  ];
-  const home = !isOwn(note) && `inherited from ${note.namespace.join("/")}`;
-  return [
-    el("p.text", {}, withHandles(note.text)),
-    facts(...marks, `from ${note.source}`, home, time(note.at), el("code", {}, note.id)),
-  ];
-}
-
-/** `belongs` says whether the note, once changed, still has a place in its list. */
-export function noteCard(note, belongs = () => true) {
-  const { id } = note;
-  const changed = (after, news) => after && settle(element, news, belongs(after) ? noteCard(after, belongs) : null);
-  const confirm = (news) => async () => changed(await relabel(note, { confirm: true }), news);
-  const retract = async () => {
-    const warning = el("p", {}, "It will no longer be recalled or applied. Its history stays.");
-    changed(await dialog("Retract this note?", warning, "Retract", () => post("retract", { id })), "Retracted.");
+/** `stopped` has, by a rule's id, the calls that it has stopped. */
+export function ruleCard(rule, stopped) {
+  const { id, namespace } = rule.note;
+  const changed = async (_, news) => {
+    const after = (await get("rules", {}, namespace)).findLast((one) => one.note.id === id);
+    settle(element, news, after && ruleCard(after, stopped));
   };
-  const erase = async () => {
-    const warning = el("p", {}, "The note and its history are erased. This cannot be undone.");
-    if (await dialog("Erase this note?", warning, "Erase", () => post("forget", { id }))) settle(element, "Erased.");
-  };
-  const isHeld = note.status === "quarantined";
-  const isActive = ["active", "outdated"].includes(note.status);
-  const changes = isOwn(note) && [
-    isHeld && button("Release", confirm("Released. It can now be recalled.")),
-    isActive && !note.confirmed && button("Confirm", confirm("Confirmed."), "primary"),
-    button("Correct…", async () => changed(await correct(note), "Corrected.")),
-    isActive && button("Retract…", retract),
-    button(isHeld ? "Discard…" : "Erase…", erase, "danger"),
+  const mending = (label, choice) => reaches(namespace) && button(label, async () => {
+    const news = await mend(rule, choice);
+    if (news) await changed(null, news);
+  });
+  const trigger = (one) => el("li", {},
+    el("span.line", {},
+      el("span", {}, one.kind === "trigger" ? "Applies to " : "Exempts ", el("code.text", {}, termsOf(one))),
+      one.level && badge(one.level), one.status !== "active" && badge(one.status),
+      one.status !== "active" && mending("Accept…", `accept ${one.id}`), mending("Edit…", `edit ${one.id}`)));
+  const lines = [
+    ...rule.derived.map((words) => el("li", {}, "From its words: ", withHandles(words, namespace))),
+    ...rule.triggers.map(trigger),
+    ...rule.notices.map((words) => el("li.warn", {}, words)),
   ];
-  const links = isHeld && filled({ supersedes: note.supersedes, contradicts: note.contradicts, ...labelsOf(note) });
-  const actions = el("div.actions", {}, changes, button("Details", () => details(note)));
-  const element = card(id, noteSummary(note), links, actions);
+  const stops = stopped.get(id);
+  const trail = `#trail?${new URLSearchParams({ about: id, event: "authorize" })}`;
+  const [held, meaning] = HELD[rule.held];
+  const element = card(
+    id,
+    noteSummary(rule.note),
+    el("p", {}, el("strong", {}, `Held as ${held}. `), meaning,
+      rule.source && [" From ", el("code", {}, rule.source), "."]),
+    !isEmpty(lines) && el("ul.triggers", {}, lines),
+    stops
+      ? el("p", {}, "It has stopped ", el("a", { href: trail }, counted(stops.calls, "call")),
+        ", last on ", time(stops.last_at), ".")
+      : el("p.faint", {}, "The trail has no call that it stopped."),
+    el("div.actions", {}, mending("Mend…", "exemption"), noteActions(rule.note, changed)),
+  );
   return element;
 }
 
-function labelsOf({ labels, metadata }) {
-  return Object.fromEntries(Object.entries({ labels, metadata }).filter(([, value]) => Object.keys(value).length));
-}
-
-async function relabel(note, correction) {
-  const now = await get("note", { id: note.id });
-  if (now.written_at !== note.written_at) throw new Error("This note was rewritten since it was shown. Refresh first.");
-  return post("relabel", { id: note.id, ...correction });
-}
-
-async function correct(note) {
-  const kinds = (await get("kinds")).map((kind) => kind.name);
-  const box = (value) => el("label.check", {}, el("input", { type: "checkbox", name: "clear", value }), `Not ${value}`);
-  const alarms = el("legend", {}, "False alarms. What was withheld as such is then shown to every reader.");
-  const content = [
-    el("p.text.faint", {}, note.text),
-    !isEmpty(note.findings) && el("fieldset", {}, alarms, kindsOf(note).map(box)),
-    field("Withhold as", select("mark", [["", "no change"], ...kinds])),
-    field("Words to withhold (empty for the whole note)", el("input", { name: "span", autocomplete: "off" })),
-    field("Make it a rule", select("level", [["", "no change"], ...LEVELS])),
-  ];
-  return dialog("Correct this note", content, "Save", (data) => {
-    const [mark, span, level] = ["mark", "span", "level"].map((name) => data.get(name) || null);
-    return relabel(note, { clear: data.getAll("clear"), mark, span, level });
-  });
-}
-
-async function details(note) {
-  const events = await get("history", { id: note.id });
-  const { thread, project, valid_until, supersedes, contradicts } = note;
-  const step = (event) => el("div.card.entry", {},
-    el("p.text", {}, withHandles(event.text)),
-    facts(`${event.kind} by ${event.by ?? event.source}`, time(event.written_at)));
-  const fields = filled({ id: note.id, thread, project, valid_until, supersedes, contradicts, ...labelsOf(note) });
-  await dialog("Details and history", [fields, events.map(step)]);
-}
-
-export function grantCard({ id, decision, created_at, used, period, ...terms }) {
+export function grantCard({ id, decision, created_at, used, period, ...terms }, namespace) {
   const revoke = async () => {
     const warning = el("p", {}, `The calls that fit it will no longer be ${decision}ed by it.`);
-    const revoked = await dialog("Revoke this grant?", warning, "Revoke", () => post("revoke", { id }));
+    const revoked = await dialog("Revoke this grant?", warning, "Revoke", () => post("revoke", { id }, namespace));
     if (revoked) settle(element, "Revoked.");
   };
   const element = card(
     id,
-    filled({ ...terms, period: period && `${Number((period / 3600).toPrecision(4))} hours` }) || el("p", {}, "Every call"),
+    filled({ ...terms, period: period && `${Number((period / 3600).toPrecision(4))} hours` })
+      || el("p", {}, "Every call"),
     facts(badge(decision), used > 0 && `uses so far: ${used}`, time(created_at), el("code", {}, id)),
     el("div.actions", {}, button("Revoke…", revoke, "danger")),
   );
   return element;
 }
 
-export function entryCard({ id, at, event, subject, actor, outcome, detail }) {
-  const { reasons: why, call, ...rest } = detail;
-  const more = [reasons(why), filled(rest)].filter(Boolean);
+export function entryCard({ id, at, event, subject, actor, outcome, detail, namespace }) {
+  const { reasons: why, call, tool, dry_run, observed, ...rest } = detail;
+  const mending = event === "authorize" ? mendButtons(why, { tool: subject, agent: actor }, namespace) : [];
+  const more = [reasons(why, namespace), filled(rest, namespace), !isEmpty(mending) && el("div.actions", {}, mending)];
   const line = [
-    el("strong", {}, event), " ", subject && el("code", {}, subject), " ", outcome && badge(outcome), " ",
-    el("span.small.faint", {}, actor && `by ${actor}, `, time(at)),
-  ];
-  const body = more.length ? el("details", {}, el("summary", {}, line), more) : el("p", {}, line);
-  const element = card(id, body);
+    el("strong", {}, event), tool && el("code", {}, tool), subject && el(tool ? "code.faint" : "code", {}, subject),
+    outcome && badge(outcome), dry_run && el("span.badge", {}, "dry run"),
+    observed && el("span.badge", {}, "not enforced"),
+    home(namespace), el("span.small.faint", {}, actor && `by ${actor}, `, time(at)),
+  ].filter(Boolean).map((part) => [part, " "]);
+  const element = card(id, more.some(Boolean) ? el("details", {}, el("summary", {}, line), more) : el("p", {}, line));
   element.classList.add("entry");
   return element;
 }

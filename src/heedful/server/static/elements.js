@@ -34,6 +34,21 @@ export function select(name, options) {
   return el("select", { name }, pairs.map(([value, words]) => el("option", { value }, words)));
 }
 
+export const CODE = { autocapitalize: "off", autocomplete: "off", spellcheck: false };
+
+export function checkbox(name, value, ...words) {
+  return el("label.check", {}, el("input", { type: "checkbox", name, value }), el("span", {}, words));
+}
+
+/** Puts values into the controls that have their names. */
+export function fill(within, values) {
+  for (const control of within.querySelectorAll("[name]")) {
+    if (Object.hasOwn(values, control.name)) control.value = values[control.name];
+  }
+}
+
+export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
 export function announce(message) {
   const news = document.querySelector("#news");
   news.textContent = visible(message);
@@ -74,14 +89,30 @@ export function form(name, submit, ...children) {
   return element;
 }
 
+/** What a dialog's `submit` gives to keep it open. */
+export const STAY = Symbol("stay");
+
 /** Shows a dialog, and gives what `submit` gave, or undefined if it was dismissed. With no `action` it only shows. */
 export function dialog(title, content, action, submit) {
-  let result;
-  const finish = async (data) => { result = await submit(data); box.close(); };
+  let sent;
+  const finish = async (data) => {
+    sent = (async () => submit(data))();
+    try {
+      if ((await sent) !== STAY) return box.close();
+    } catch (error) {
+      sent = undefined;
+      throw error;
+    }
+    sent = undefined;
+  };
   const dismiss = button(action ? "Cancel" : "Close", () => box.close());
-  const buttons = el("div.actions", {}, dismiss, action && el("button.primary", {}, action));
+  const primary = action && el("button.primary", {}, action);
+  if (primary) primary.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  const buttons = el("div.actions", {}, dismiss, primary);
   const box = el("dialog", { "aria-label": title }, form("form", finish, el("h2", {}, title), content, buttons));
   document.body.append(box);
   box.showModal();
-  return new Promise((resolve) => box.addEventListener("close", () => { box.remove(); resolve(result); }));
+  const closed = new Promise((resolve) => box.addEventListener("close", resolve));
+  // Dismissing it cannot call back what was sent, so the caller still learns how that ended.
+  return closed.then(() => { box.remove(); return sent; }).then((result) => (result === STAY ? undefined : result));
 }

@@ -1,11 +1,13 @@
 // Signing in and out, and moving between sections.
 import { get, session } from "./api.js";
 import { el, field, form } from "./elements.js";
-import { VIEWS } from "./views.js";
+import { VIEWS, countWaiting, tried } from "./views.js";
 
 const POLL_SECONDS = 5;
 const main = document.querySelector("main");
 const refresh = document.querySelector("#refresh");
+const links = [...document.querySelectorAll("nav a")];
+const filtersLeft = new Map();
 let turn = 0;
 
 function showSignedIn(isSignedIn) {
@@ -14,6 +16,9 @@ function showSignedIn(isSignedIn) {
 
 function signOut(message = "") {
   session.end();
+  tried.clear();
+  filtersLeft.clear();
+  for (const link of links) link.hash = viewOf(link.hash);
   turn += 1;
   showSignedIn(false);
   for (const open of document.querySelectorAll("dialog")) open.close();
@@ -42,24 +47,46 @@ async function signIn(token) {
     session.end();
     throw error;
   }
-  const { name, namespace, clearance } = session.me;
+  const { name, namespace, clearance, nested } = session.me;
   const cleared = clearance.length ? `, cleared for ${clearance.join(", ")}` : "";
-  document.querySelector("#who").textContent = `${name} in ${namespace.join("/")}${cleared}`;
+  const where = `${namespace.join("/")}${nested ? " and inside it" : ""}`;
+  document.querySelector("#who").textContent = `${name} in ${where}${cleared}`;
   showSignedIn(true);
   await show();
 }
 
-const currentView = () => (VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "waiting");
+function viewOf(hash) {
+  const name = hash.slice(1).split("?")[0];
+  return VIEWS.has(name) ? name : "waiting";
+}
+
+const currentFilters = () => Object.fromEntries(new URLSearchParams(location.hash.split("?").slice(1).join("?")));
+
+/** A section's link leads back to its filters. Pressed while the section is shown, it clears them. */
+function markLinks() {
+  for (const link of links) {
+    const isCurrent = viewOf(link.hash) === viewOf(location.hash);
+    link.ariaCurrent = isCurrent ? "page" : null;
+    if (isCurrent) filtersLeft.set(link, location.hash || link.hash);
+    link.hash = isCurrent ? viewOf(link.hash) : filtersLeft.get(link) ?? link.hash;
+  }
+}
+
+function keepFilters({ detail: filters }) {
+  const hash = `#${viewOf(location.hash)}${filters.size ? `?${filters}` : ""}`;
+  if (hash !== location.hash) history.pushState(null, "", hash);
+  markLinks();
+}
 
 async function show() {
   if (!session.me) return;
   const mine = ++turn;
-  const name = currentView();
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  const name = viewOf(location.hash);
+  markLinks();
   main.replaceChildren(el("p.faint", {}, "Loading…"));
   let content;
   try {
-    content = await VIEWS.get(name)();
+    content = await VIEWS.get(name)(currentFilters());
   } catch (error) {
     content = el("p.error", { role: "alert" }, error.message);
   }
@@ -71,14 +98,14 @@ async function show() {
 
 /** New requests are counted and not inserted, so that no button moves under a finger. */
 async function countNewRequests() {
-  const mine = turn;
-  if (document.hidden || !main.querySelector("[data-view=waiting]")) return;
-  const shown = new Set([...main.querySelectorAll("article")].map((card) => card.dataset.id));
-  const fresh = (await get("pending").catch(() => [])).filter((request) => !shown.has(request.id));
-  if (mine === turn) refresh.textContent = fresh.length ? `Refresh (${fresh.length} new)` : "Refresh";
+  const count = main.querySelector("[data-waiting]");
+  if (document.hidden || !count) return;
+  const fresh = (await countWaiting(currentFilters()).catch(() => 0)) - count.dataset.waiting;
+  if (count.isConnected) refresh.textContent = fresh > 0 ? `Refresh (${fresh} new)` : "Refresh";
 }
 
 addEventListener("hashchange", show);
+addEventListener("filtered", keepFilters);
 addEventListener("refused", (event) => signOut(event.detail));
 refresh.addEventListener("click", show);
 document.querySelector("#sign-out").addEventListener("click", () => signOut());
