@@ -17,9 +17,9 @@ _HAS_OPTIONS = re.compile(r"[ \"']--?[A-Za-z]| /\w+:|passwd")
 _OPTION = re.compile(r"--?[A-Za-z][\w-]{2,60}")
 _SOURCE = re.compile(r"pass:|fd:|stdin$")  # As openssl says where a password comes from.
 _CHPASSWD = re.compile(r"""(?:echo|printf) ["']?[\w.-]{1,40}+:([^\s"']{3,200}+)["']? ?\| ?(?:sudo )?chpasswd""")
-_PIPED = re.compile(
-    r"""echo (?:-n )?["']?([^\s"']{3,400}+)["']? ?\|[^|\n]{0,200}?(?:sudo -S|--password-stdin|--stdin|--with-token)"""
-)
+_READS_ONE = r"(?:sudo -S|--password-stdin|--stdin|--with-token)"
+_PIPED = re.compile(rf"""echo (?:-n )?["']?([^\s"']{{3,400}}+)["']? ?\|[^|\n]{{0,200}}?{_READS_ONE}""")
+_HERE_STRING = re.compile(rf"""{_READS_ONE}[^|;&<\n]{{0,200}}+<<< ?["']?([^\s"']{{3,400}}+)""")
 _MOST_WORDS = 40
 _MOST_PROGRAMS = 4
 
@@ -31,7 +31,7 @@ def find(text: str) -> Iterator[Finding]:
         yield from _after_named_options(words)
         yield from _by_table(words)
         yield from _by_custom(words)
-    for match in (*_CHPASSWD.finditer(text), *_PIPED.finditer(text)):
+    for match in (*_CHPASSWD.finditer(text), *_PIPED.finditer(text), *_HERE_STRING.finditer(text)):
         if not values.stands_in(match[1], literal=False):
             yield value("credential", *match.span(1))
 
