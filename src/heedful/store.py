@@ -35,6 +35,7 @@ from heedful.core.checks import (
     When,
     check_choice,
     check_count,
+    check_file,
     check_flag,
     check_json_object,
     check_name,
@@ -653,7 +654,7 @@ class Store:
 
     def replay(self, log: str | os.PathLike[str]) -> Replayed:
         """What the rules would stop in a file of calls or conversations. Nothing is recorded."""
-        return trial.replay(self._scope, logs.read(Path(log)))
+        return trial.replay(self._scope, logs.read(check_file(log, "log")))
 
     def draft_triggers(
         self,
@@ -669,13 +670,13 @@ class Store:
         `tools` is a file of the tools' schemas, and `facts` a sample of what the host passes. With no `llm` this gives
         a prompt for a coding agent, whose answer comes back as the file `reply`.
         """
-        schemas = {} if tools is None else read_schemas(Path(tools))
+        schemas = {} if tools is None else read_schemas(check_file(tools, "tools"))
         drafting, ids = (
             Drafting(self._scope, schemas, check_json_object(facts, "facts")),
             check_names(rule_ids, "rule_ids"),
         )
         if reply is not None:
-            return drafting.from_reply(Path(reply))
+            return drafting.from_reply(check_file(reply, "reply"))
         endpoint = choose_judge(llm, False) if llm else None
         return drafting.from_endpoint(endpoint, ids) if endpoint else drafting.prompt(ids)
 
@@ -918,7 +919,7 @@ def open(
     )
     names = DEFAULT_NAMESPACE if namespace is None else check_namespace(namespace)
     settings = Settings(
-        rules_file=None if rules_file is None else follow.check_file(rules_file, names),
+        rules_file=None if rules_file is None else follow.named(check_file(rules_file, "rules_file"), names),
         acting=acting,
         on_unlabelled=check_choice(on_unlabelled, OnUnlabelled, "on_unlabelled"),
         frames=check_frame_settings(frame_policy, corroborating_authorities, cross_project_authorities),

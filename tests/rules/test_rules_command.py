@@ -168,6 +168,11 @@ def test_a_broken_file_is_an_error_and_not_an_empty_one(content, message, path):
         heedful.open(path, rules_file="rules.yaml")
 
 
+def test_data_in_place_of_a_file_is_refused(store):
+    with pytest.raises(heedful.InputError, match="path of a file"):
+        store.replay([{"tool": "pay"}])
+
+
 def test_adding_exempting_and_removing(cli, imported):
     rule, call = imported["Only orders "], ("authorize", "cancel_order", "--facts", '{"sent": true}', "--json")
     (added,) = cli("rules", "add", rule, "--when", "facts.sent", "--tool", "cancel_*", "--json").json

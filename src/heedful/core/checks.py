@@ -1,9 +1,11 @@
 """The stated limits, and the checks that refuse bad input before any work is done. Times are always UTC."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, TypeVar
 
 from heedful.core.errors import InputError
@@ -50,6 +52,12 @@ def check_names(value: object, name: str) -> tuple[str, ...]:
     if not isinstance(value, Iterable) or isinstance(value, Mapping | bytes):
         raise InputError(f"{name} must be a string or a list of strings, not {type(value).__name__}.")
     return tuple(dict.fromkeys(check_name(item, f"An item of {name}") for item in value))
+
+
+def check_file(value: object, name: str) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be the path of a file, not {type(value).__name__}. Save it to one first.")
+    return Path(value).expanduser()
 
 
 def check_count(value: object, name: str, *, least: int = 1, most: int = 2**62) -> int:

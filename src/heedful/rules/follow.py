@@ -39,10 +39,9 @@ class Matched:
         return None
 
 
-def check_file(path: object, namespace: Namespace) -> RulesFile:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError("rules_file must be the path of a YAML file.")
-    file = RulesFile(Path(os.path.abspath(Path(path).expanduser())), namespace)  # noqa: PTH100 (a link may be repointed)
+def named(path: Path, namespace: Namespace) -> RulesFile:
+    """Raises at once if the file is broken."""
+    file = RulesFile(Path(os.path.abspath(path)), namespace)  # noqa: PTH100 (a link may be repointed)
     _entries(file.path, _signature(file.path))
     return file
 
