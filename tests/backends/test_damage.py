@@ -113,6 +113,14 @@ def test_neither_a_write_nor_a_copy_hides_damage(files, path):
     assert decisions(path)[0] is decisions(path.with_name("night.db"))[0] is None
 
 
+def test_a_damaged_namespace_can_still_be_erased(files, path):
+    path.write_bytes(files[1])
+    run_sql(path, "DELETE FROM namespaces", "DELETE FROM cues")
+    with heedful.open(path) as store:
+        store.forget(everything=True)
+        assert store.check().ok
+
+
 def test_a_file_cut_to_nothing_is_no_new_store(files, path, cli):
     path.write_bytes(b"")
     with pytest.raises(heedful.StoreError, match="empty"):

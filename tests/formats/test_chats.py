@@ -87,7 +87,7 @@ GLAZE = {
             "Celadon suits it.",
             text="Hmm\n```\nThis block is not supported on your current device yet.\n```\n",
         ),
-        message("d", "c", "human", 4, text="As older exports have it"),
+        message("d", "c", "Human", 4, {"type": "image"}, text="As older exports have it"),
     ],
 }
 
@@ -107,7 +107,7 @@ def test_chatgpts_shown_branch_is_a_thread_with_roles_and_times(read):
     items = read("conversations.json", json.dumps([TRIP]))
     assert turns(items) == TRIP_TURNS
     assert {one.fields["thread"] for one in items} == {"trip"}
-    assert items[1].fields["metadata"] == {"title": "A day out", "tool": "web"}
+    assert [one.fields["metadata"] for one in items] == [{"title": "A day out"}, {"tool": "web"}, {}, {}]
 
 
 def test_without_a_current_node_the_newest_branch_is_taken(read):
@@ -191,8 +191,8 @@ def test_a_download_that_was_cut_short_gives_what_is_whole(read):
 
 def test_a_very_long_or_garbled_turn_still_comes_in(texts):
     long = "\n".join(f"Line {number} of the log" for number in range(20_000))
-    found = texts("conversations.json", json.dumps([short("a", long), short("b", "half \ud83d and \0")]))
-    assert ("\n".join(found[:-1]), len(found), found[-1]) == (long, 4, "half \ufffd and \ufffd")
+    found = texts("conversations.json", json.dumps([short("a", long), short("b", "half \ud83d and \0!\0")]))
+    assert ("\n".join(found[:-1]), len(found), found[-1]) == (long, 4, "half \ufffd and \ufffd!")
 
 
 def test_notes_that_only_mention_a_mapping_are_no_chat(texts):

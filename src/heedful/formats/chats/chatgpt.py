@@ -22,6 +22,7 @@ from heedful.formats.chats.turns import (
     members,
     string,
 )
+from heedful.formats.fields import canonical
 
 _SOURCES = {"user": Source.USER, "assistant": Source.AGENT, "tool": Source.EXTERNAL}
 _INSTRUCTIONS = "custom instructions"
@@ -75,7 +76,7 @@ def _turn(key: str, node: Json, aside: str | None) -> Iterator[Turn]:
     author = members(members(message).get("author"))
     if not (role := string(author.get("role"))):
         raise OddError("one of its messages has no author")
-    source, content = _SOURCES.get(role), message.get("content")
+    source, content = _SOURCES.get(canonical(role)), message.get("content")
     content = content if isinstance(content, dict) else {"parts": content}
     thoughts = [members(one).get("content") for one in listed(content.get("thoughts"))]
     text = joined([*(joined(content.get(name)) for name in _TEXT_FIELDS), *thoughts])

@@ -23,15 +23,16 @@ from heedful.formats.chats.turns import (
     members,
     string,
 )
-from heedful.formats.fields import in_words
+from heedful.formats.fields import canonical, in_words
 
 _SOURCES = {"human": Source.USER, "user": Source.USER, "assistant": Source.AGENT}
+_SAID, _WORK = ("text", "voice_note"), ("thinking", "tool_use", "tool_result")
 _PLACEHOLDER = re.compile(r"```\nThis block is not supported on your current device yet\.\n```")
 
 
 def recognises(record: Json) -> bool:
     messages = record.get("chat_messages")
-    senders = (string(members(one).get("sender")) for one in listed(messages))
+    senders = (canonical(string(members(one).get("sender"))) for one in listed(messages))
     return isinstance(messages, list) and (any(one in _SOURCES for one in senders) if messages else "uuid" in record)
 
 
@@ -64,24 +65,28 @@ def _shown(messages: dict[str, Json], last: str) -> list[str]:
 
 
 def _turns(key: str, message: Json) -> Iterator[Turn]:
-    source, at = _SOURCES.get(message["sender"]), message.get("created_at")
+    source, at = _SOURCES.get(canonical(message["sender"])), message.get("created_at")
     # A file that the user attached, or a long text that they pasted, is somebody else's words.
     for number, file in enumerate(map(members, listed(message.get("attachments")))):
         about = {"attachment": string(file.get("file_name"))}
         yield Turn(f"{key}/file {number}", Source.EXTERNAL, string(file.get("extracted_content")), at, about=about)
     blocks = [one if isinstance(one, dict) else {"text": one} for one in listed(message.get("content"))]
-    # Where there are blocks, `text` runs them all together, thinking and all.
-    if not any(joined(block) or block.get("type", "text") != "text" for block in blocks):
-        blocks = [{"text": _PLACEHOLDER.sub("", string(message.get("text")))}]
-    for number, (kind, run) in enumerate(groupby(blocks, lambda block: block.get("type", "text"))):
-        if kind in ("text", "voice_note"):
+    # `text` runs all the blocks together, thinking and all, so it stands in only where they say nothing.
+    if not any(_kind(one) in _WORK or (_kind(one) in _SAID and joined(one)) for one in blocks):
+        blocks = [{"text": _PLACEHOLDER.sub("", string(message.get("text")))}, *blocks]
+    for number, (kind, run) in enumerate(groupby(blocks, _kind)):
+        if kind in _SAID:
             yield Turn(f"{key}/{number}", source, joined(list(run)), at)
         else:
             yield from (_block(f"{key}/{number}.{place}", block, source, at) for place, block in enumerate(run))
 
 
+def _kind(block: Json) -> str:
+    return canonical(string(block.get("type"))) or "text"
+
+
 def _block(key: str, block: Json, source: Source | None, at: object) -> Turn:
-    match block["type"]:
+    match _kind(block):
         case "tool_result":
             return Turn(
                 key, Source.EXTERNAL, joined(block.get("content")), at, about={"tool": string(block.get("name"))}
@@ -90,4 +95,4 @@ def _block(key: str, block: Json, source: Source | None, at: object) -> Turn:
             return Turn(key, source, in_words(block.get("input")), at, TOOL_CALL)
         case "thinking":
             return Turn(key, source, string(block.get("thinking")), at, THINKING)
-    return Turn(key, None, joined(block), at)
+    return Turn(key, None, joined(block), at, "a block of another kind")

@@ -81,11 +81,14 @@ def _items(place: Place, conversation: Conversation, dates: Dates) -> Iterator[I
     thread = _name(conversation.id) or _digest(conversation.at, said[0].id, said[0].text)
     times = [_time(dates, turn.at) for turn in said]
     at = _time(dates, conversation.at) or next(filter(None, times), None)
+    # On every turn, a title that is sensitive would make each of them so.
+    opening = next((turn for turn in said if turn.source and not turn.aside), None)
     for turn, own in zip(said, times, strict=True):
         aside = turn.aside or (None if turn.source else _NOBODY)
         at = at if aside else own or at
-        metadata = {name: _name(value) for name, value in {"title": conversation.title, **turn.about}.items() if value}
-        for number, text in enumerate(_parts(_BROKEN.sub("\ufffd", turn.text))):
+        about = {"title": conversation.title if turn is opening else "", **turn.about}
+        metadata = {name: _name(value) for name, value in about.items() if value}
+        for number, text in enumerate(_parts(_BROKEN.sub("\ufffd", turn.text.rstrip("\0")))):
             # A conversation that was branched into a new one shares its messages' ids with it.
             fields = {"id": _digest(thread, turn.id, number), "source": turn.source, "at": at, "thread": thread}
             yield Item(place, text, {} if aside else fields | {"metadata": metadata}, aside=aside, is_passed_over=True)
