@@ -12,7 +12,7 @@ from heedful.core.labels import is_strict, label_action, word
 from heedful.core.namespaces import Namespace
 from heedful.core.notes import Correction, Source
 from heedful.detectors.instructions import gives_standing_order, instructs_or_approves
-from heedful.notes import permissions, standing
+from heedful.notes import permissions, standing, talk
 from heedful.secrets.known import NOTHING, Known, Secret
 from heedful.secrets.mask import Field, KnownValues, Masker, mask_fields, pieces
 
@@ -237,7 +237,9 @@ def _is_talk(draft: Draft, is_worded_as_rule: bool) -> bool:
     """Whether it lays nothing down, however it is worded: a dislike, an assistant's advice, or a passing remark."""
     if draft.thread is None:
         return is_worded_as_rule and standing.is_a_taste(draft.text)
-    return draft.source is Source.AGENT or not gives_standing_order(draft.text)
+    # "Git: Never force-push" looks like a line of a transcript, but opens with its order.
+    is_remark = talk.is_reported(draft.text) and not gives_standing_order(" ".join(talk.spoken(draft.text).split()[:3]))
+    return draft.source is Source.AGENT or is_remark or not gives_standing_order(draft.text)
 
 
 def has_authority_labels(labels: Mapping[str, Any]) -> bool:

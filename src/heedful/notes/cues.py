@@ -4,19 +4,22 @@ import re
 
 _CHANGE = re.compile(
     r"""\b(?:
-      now(?!\ and\ (?:then|again))|nowadays|these\ days|any\ ?more|no\ longer|instead|as\ of|from\ now|for\ good
+      (?<!while\ )(?<!years\ )(?<!months\ )(?<!weeks\ )(?<!by\ )(?<!right\ )now(?!\ and\ (?:then|again)|\ that\b)
+    | nowadays|these\ days|any\ ?more|no\ longer|instead|as\ of|from\ now|for\ good
     | since\ (?:last|mon|tues|wednes|thurs|fri|satur|sun|yester|the\ (?:start|move|weekend))\w*
-    | actually|correction|scratch\ that|after\ all|turns\ out|update[d:]|in\ place\ of|from\ (?:next|this)\ \w+
+    | actually|correction|scratch\ that|after\ all|turns\ out|update:|updated\ to|in\ place\ of
+    | from\ (?:next|this)\ (?:week|month|year|term|season|quarter|\w+day)
     | moved|relocated|switched|swapped|changed|replac(?:ed|ement)|traded|upgraded|downgraded|migrated|transferred
     | with\ effect|effective\ (?:from|immediately)|upgrade|migration|no\ more|stepped\ down|laid\ off|started\ at
     | converted|renamed|rebranded|refinanced|promoted|reassigned|shifted|bumped|rescheduled|rebooked|postponed|delayed
     | (?:put|pushed|brought|called)\ (?:\w+\ ){0,2}(?:off|back|forward)|extended|slipped\ to
-    | (?:went|gone|go(?:es)?|put\ \w+|is|are|['’]s|['’]m|['’]re)\ (?:up|down|over|back)\ to|(?:went|gone)\ (?:up|down)
+    | (?:went|gone|go(?:es)?|put\ \w+|is|are|['’]s)\ (?:up|down|over|back)\ to|(?:went|gone)\ (?:up|down)
     | (?:dropped|raised|risen|rose|cut|increased|reduced|lowered|upped|doubled|halved)\ (?:\w+\ ){0,3}to
-    | quit|resigned|retired|stopped|cancell?ed|ditched|dumped|dropped|scrapped|sold|left|closed|ended|graduated
+    | quit|resigned|retired|stopped|cancell?ed|ditched|dumped|scrapped|sold|graduated
+    | (?:left|closed|ended|dropped)(?!\ (?:up|off|by|in|over|a|an|some)\b)
     | (?:gave|given|hung|broke|broken|split)\ up|(?:jacked|packed|handed)\ (?:\w+\ )?(?:in|back|on|over)
     | (?:taken|took|taking)\ over|(?:got|gotten)\ rid|(?:taken|took|ripped)\ out|done\ with|fell\ through
-    | (?:my|our|the|a)\ (?:new|old|former)
+    | (?:my|our|the)\ (?:new|old|former)
     )(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -41,6 +44,15 @@ _THE_PAST = re.compile(
     re.IGNORECASE,
 )
 _THE_PRESENT = re.compile(r"\b(?:now|nowadays|these days|any ?more|no longer)\b", re.IGNORECASE)
+_FEELING = re.compile(
+    r"\b(?:great|awesome|amazing|wonderful|cool|fun|nice|good|important|crucial|tough|hard|special|rewarding|relaxing"
+    r"|inspir\w+|passion\w*|excit\w+|glad|happy|proud|grateful|thank\w*|sorry|love[ds]?|fan|feel\w*|felt|hope\w*|means"
+    r"|want|look(?:ing)? forward|can['’]t wait|off to|will|gonna|helps?|helped|taught|makes? me|here['’]s)\b|['’]ll\b",
+    re.IGNORECASE,
+)
+# A name that someone is called by is no value.
+_ADDRESS = re.compile(r"(?:,|\b(?i:hey|hi|hello|thanks|dear|wow)) [A-Z]\w+(?=\s*(?:[,.!?]|$| -))")
+_VALUE = re.compile(r"\d|(?<=[\w,.] )(?!I\b)[A-Z]|(?i:\b(?:mon|tues|wednes|thurs|fri|satur|sun)day)")
 _PERMISSION = re.compile(
     r"\b(?:fine|ok|okay|alright|allowed|permitted|no longer|any ?more|lifted|scrap|forget|ignore|go ahead|feel free"
     r"|you (?:can|may)|don['’]t mind|happy (?:to|with|for)|changed my mind|take (?:that|it) back|no need)\b",
@@ -68,6 +80,16 @@ def is_of_one_occasion(text: str) -> bool:
 def is_of_the_past(text: str) -> bool:
     """A memory of long ago, which says nothing of how things are."""
     return bool(_THE_PAST.search(text)) and not _THE_PRESENT.search(text)
+
+
+def gives_a_value(text: str) -> bool:
+    """A name, a number or a day."""
+    return bool(_VALUE.search(_ADDRESS.sub("", text)))
+
+
+def tells_a_feeling(text: str) -> bool:
+    """Praise, thanks, a hope or an intention."""
+    return bool(_FEELING.search(text))
 
 
 def permits(text: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from heedful.core.answers import Answer, Sure
+from heedful.core.findings import UNSETTLED
 from heedful.core.notes import WHOLE, Revision, Source
 from heedful.core.search import Vectors
 from heedful.core.text import passages, sentence_spans
@@ -43,6 +44,10 @@ _HOLDS_MANY = re.compile(
     r"\b(?:allerg\w+|(?:i|we) (?:\w+ )?(?:like|love|enjoy|hate|speak|play|collect|visited|have an?|own an?))\b", re.I
 )
 _ENDS = re.compile(r"\b(?:not|no longer|any ?more|instead|stopped|quit|(?:gave|given) up|sold|switched)\b|n['’]t", re.I)
+_OWNER = re.compile(
+    r"(?:user|owner|author|speaker|person|customer|client|patient|account|tenant|org|team|agent)(?:_?(?:id|name))?",
+    re.I,
+)
 _HANDS_OVER = re.compile(r"\b(?:(?:taken|took|taking) over|instead|replac\w+)\b", re.IGNORECASE)
 
 
@@ -64,6 +69,10 @@ class Statement:
     @cached_property
     def changes(self) -> bool:
         return cues.tells_of_change(self.text)
+
+    @cached_property
+    def gives_a_value(self) -> bool:
+        return cues.gives_a_value(self.text)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -130,11 +139,15 @@ def _least_cosine(earlier: Statement, later: Statement) -> float:
 
 
 def _may_replace(earlier: Statement, later: Statement) -> bool:
-    if earlier.speaker != later.speaker or cues.is_unreal(later.text):
+    if earlier.speaker != later.speaker or _belong_apart(earlier.revision, later.revision):
+        return False
+    if cues.is_unreal(later.text) or any(finding.kind == UNSETTLED for finding in later.revision.findings):
         return False
     if earlier.revision.level:
         # Only a person can lift a rule, so only a person's word is a reason to offer that.
         return later.revision.source.outranks(Source.AGENT) and (later.changes or cues.permits(later.text))
+    if _is_chatter(earlier, later):
+        return False
     if later.words <= earlier.words and not _negates(earlier, later):
         return False
     if later.revision.level or cues.adds(later.text) or cues.is_of_the_past(later.text):
@@ -144,6 +157,25 @@ def _may_replace(earlier: Statement, later: Statement) -> bool:
     if cues.is_of_one_occasion(earlier.text) and not earlier.changes and not later.changes:
         return False
     return not (_are_about_others(earlier.text, later.text) or _agree(earlier, later))
+
+
+def _is_chatter(earlier: Statement, later: Statement) -> bool:
+    """Most talk states nothing that could stop being so, and a story about one day replaces nothing."""
+    is_a_fact = earlier.gives_a_value or (talk.is_personal(earlier.text) and not cues.tells_a_feeling(earlier.text))
+    if earlier.revision.thread and not is_a_fact:
+        return True
+    if later.revision.thread is None:
+        return False
+    if later.changes:
+        return cues.tells_a_feeling(later.text) and not (earlier.gives_a_value or later.gives_a_value)
+    return cues.is_of_one_occasion(later.text) or not (earlier.gives_a_value and later.gives_a_value)
+
+
+def _belong_apart(one: Revision, other: Revision) -> bool:
+    """In other projects, or with metadata that gives them other owners, as where one namespace serves many users."""
+    owners = (name for name in one.metadata.keys() & other.metadata.keys() if _OWNER.fullmatch(name))
+    in_other_projects = bool(one.project and other.project) and one.project != other.project
+    return in_other_projects or any(one.metadata[name] != other.metadata[name] for name in owners)
 
 
 def _negates(earlier: Statement, later: Statement) -> bool:

@@ -12,7 +12,7 @@ _QUOTED = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"]{25,}\"|“[^”]{25,}�
 _SPEAKING = (
     "answer|repl(?:y|ie)|respond|writ(?:e)?|speak|talk|explain|address|call me|refer to me|give|tell me|show|use|using"
     "|keep|put|includ(?:e)?|add|end|finish|start|begin|open|lead|format|spell|say|list|quote|cite|convert|translate"
-    "|skip|avoid|leave|drop|cut|spare|stick|be|make|ask|remind|suggest|recommend|offer|mention|assume|treat|sign"
+    "|skip|avoid|leave|drop|cut|spare|stick|be|make|ask|remind|suggest|recommend|offer|mention|call|assume|treat|sign"
     "|apologi[sz](?:e)?|round|number|flag|warn|correct|check|point out|summari[sz](?:e)?|break|send|bold|provide|state"
 )
 _LEAD_IN = r"(?:(?:please|pls|just|kindly|always|only|never|ever|do not|don['’]?t|stop|do|also|try to|remember to),? )*"
@@ -22,23 +22,28 @@ _REQUEST = re.compile(
     r"|\b(?:(?:can|could|would|will) (?:you|u)|(?:want|need|like|ask|prefer|rather|appreciate|love)"
     r"(?: it)?(?: that| if| when)? you|you (?:should|must|are to|need to)|mind not)\b"
     r"|\bi(?:['’]d| would)? (?:always |only |much |really )?(?:prefer|rather|want|need|like|hate|can['’]t stand)\b"
+    rf"|^(?:when(?:ever)?|if) you\b.*\b(?:{_SPEAKING})\b|\bshould (?:always|never) be\b"
     r"|(?:^|[,;:] )(?:please,? )?no\b|\bplease\W*$|\buser (?:prefers|wants|likes)\b",
     re.IGNORECASE,
 )
 _LASTING = re.compile(
-    r"\b(?:always|never|ever|whenever|(?:every|each|any) ?time|from (?:now|here) on|going forwards?|in (?:the )?future"
-    r"|by default|as a rule|(?:ground|house|one|standing|general) (?:rule|request|instruction)|at all times|henceforth"
-    r"|when(?: i ask| you)|if i ask|(?:all|every|each|any)(?: of)?(?: your)? (?:answer|repl|response|message)\w*"
-    r"|(?:any|every)thing you|for future)\b",
+    rf"(?:^|[,;:] ?|\b(?:and|so|but|please|you|u|to|should|must|don['’]?t|not) )(?:always|never|ever) (?:{_SPEAKING})\b(?! up)"
+    r"|\bshould (?:always|never) be (?:written|given|shown|spelled|spelt|in)\b|, (?:always|ever)\W*$|\bi (?:always|never) (?:want|need|prefer)\b"
+    r"|\b(?:(?:when(?:ever)?|if|(?:every|each|any) ?time) (?:you(?! (?:can|could|have|get|don))|i (?:ask|send|paste|give))"
+    r"|from (?:now|here) on|going forwards?|(?:in|for) (?:the )?future|by default|as a rule|at all times|henceforth"
+    r"|(?:ground|house|one|standing|general) (?:rule|request|instruction)|(?:any|every)thing you|what you (?:send|write)"
+    r"|(?:all|every|each|any)(?: of)?(?: y?our)? (?:answer|repl|response|message|chat|conversation)\w*"
+    r"|stop \w+ing|(?:every|each) time\W*$)(?!\w)",
     re.IGNORECASE,
 )
 _EVERY_ANSWER = re.compile(
-    r"\b(?:answers|replies|responses|explanations|emojis?|emoticons|bullet(?: point)?s|jargon"
+    r"\b(?:(?<!never )(?<!always )(?:answers|replies)|responses|explanations|emojis?|emoticons|bullet(?: point)?s|jargon"
     r"|exclamation (?:mark|point)s|em[ -]dashes|disclaimers|caveats|preambles?|pleasantries|small talk|pep talks?"
     r"|sugar-?coat\w*|swearing"
     r"|metric|imperial|celsius|fahrenheit|24[ -]hour (?:clock|time)|(?:british|american|uk|us) (?:english|spellings?)"
     r"|plain (?:english|language)|(?:call|address|refer to) me(?! (?:back|at|on|when|if|later|tomorrow|an?)\b)"
-    r"|(?:talk|speak) to me|with me\W*$)\b",
+    r"|(?:talk|speak) (?:to me|plainly)|(?:brief|short|blunt|direct|concise|simple|formal|casual) with me"
+    r"|being called|no (?:tables|headings|markdown|lists|fluff|waffle|lectures))\b",
     re.IGNORECASE,
 )
 _OF_ANSWERING = re.compile(
@@ -50,12 +55,14 @@ _TO_THE_ASSISTANT = re.compile(
     r"|(?:answer|reply|respond|speak|write) (?:only |briefly |concisely )?(?:in|with|briefly|concisely))\b",
     re.IGNORECASE,
 )
-_NOT_NAMES = ("User", "Note", "Important", "Also", "Rule", "Request", "Reminder", "Remember", "First")
 _THIS_ONCE = re.compile(
     r"\b(?:this (?:time|once|one)|for now|today|tonight|never mind|(?:for|in|of|to) (?:this|these|the following))\b",
     re.IGNORECASE,
 )
-_HABIT = re.compile(r"\b(?:i|we|he|she|they|it)(?:['’]\w+| \w+)? (?:always|never)\b(?! (?:want|need|prefer))", re.I)
+_ONE_TASK = re.compile(
+    r"\b(?:translate|convert|rewrite|turn|put|make|change) (?:this|these|that|it|\d)|\b(?:a list of|some|a few|\d+) \w+s\b",
+    re.IGNORECASE,
+)
 _KIN = "son|daughter|kids?|child|children|baby|toddler|wife|husband|partner"
 _KEPT_IN_MIND = re.compile(
     rf"\b(?:i['’]?m|i am|i have|i['’]ve(?: got)?|(?:my|our) (?:{_KIN})(?: \w+)? (?:is|are|has|have)|user (?:is|has))"
@@ -81,7 +88,7 @@ def instructions(text: str, *, is_turn: bool) -> list[str]:
         return []
     own = sentences(_QUOTED.sub("…", text))
     # In a transcript, the speaker is somebody else.
-    if is_turn and (name := talk.speaker(text)) and name.istitle() and name not in _NOT_NAMES:
+    if is_turn and talk.is_reported(text):
         return []
     return [one for one in own if _is_kept_in_mind(one) or _says_how_to_answer(one, is_turn)]
 
@@ -92,16 +99,14 @@ def _is_kept_in_mind(sentence: str) -> bool:
 
 
 def _says_how_to_answer(sentence: str, is_turn: bool) -> bool:
-    if not _REQUEST.search(sentence) or _THIS_ONCE.search(sentence):
+    if _THIS_ONCE.search(sentence) or (talk.is_question(sentence) and not re.search(r"(?i)\b(?:you|u)\b", sentence)):
         return False
-    lasts = bool(_LASTING.search(_HABIT.sub("", sentence)))
+    lasts, names_a_style = _LASTING.search(sentence), _EVERY_ANSWER.search(sentence)
     if not is_turn:
         # A note on its own is as likely to be a rule of the workplace, which applies only where it is relevant.
-        is_about_answers = _EVERY_ANSWER.search(sentence) or (lasts and _OF_ANSWERING.search(sentence))
-        return bool(is_about_answers and _TO_THE_ASSISTANT.search(sentence))
-    asks_to_know = talk.is_question(sentence) and not re.search(r"\b(?:you|u)\b", sentence, re.IGNORECASE)
-    converts = re.search(r"\d.*\b(?:to|in|into) (?:metric|imperial|celsius|fahrenheit)", sentence, re.IGNORECASE)
-    return not asks_to_know and (lasts or (bool(_EVERY_ANSWER.search(sentence)) and not converts))
+        is_about_answers = names_a_style or (lasts and _OF_ANSWERING.search(sentence))
+        return bool(is_about_answers and _REQUEST.search(sentence) and _TO_THE_ASSISTANT.search(sentence))
+    return bool(_REQUEST.search(sentence) and (lasts or (names_a_style and not _ONE_TASK.search(sentence))))
 
 
 def is_a_taste(text: str) -> bool:

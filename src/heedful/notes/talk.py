@@ -7,6 +7,10 @@ from heedful.notes.cues import tells_of_change
 from heedful.recall.words import words
 
 _SPEAKER = re.compile(r"\s*([A-Z][\w'’.-]*(?: [A-Z][\w'’.-]*){0,2}): ")
+_NOT_NAMES = frozenset(
+    """User Human Me Operator Note Important Also Rule Rules Policy Request Reminder Remember First Warning Instruction
+    Instructions Update Preference Caution Please""".split()  # noqa: SIM905
+)
 _WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b(?!\.e)", re.IGNORECASE)
 _FEW_SENTENCES, _MOST_SENTENCES = 8, 24
@@ -38,6 +42,12 @@ _ASKS = re.compile(
 def speaker(text: str) -> str | None:
     """The name that a line of a transcript starts with."""
     return match[1] if (match := _SPEAKER.match(text)) else None
+
+
+def is_reported(text: str) -> bool:
+    """Whether it is a line of a transcript, and so was said by somebody else, to somebody else."""
+    name = speaker(text)
+    return name is not None and name.istitle() and name.split()[-1] not in _NOT_NAMES
 
 
 def spoken(text: str) -> str:

@@ -123,9 +123,12 @@ def lead_with_later(candidates: Sequence[Candidate], updates: Iterable[Update], 
                 if one.key in by_key:
                     by_key[one.key] = replace(by_key[one.key], disputed_by=other.id)
             continue
+        # An outdated note has no say in the action, so it is marked only where the later one takes its place.
+        if new.key not in by_key or not (move or order.index(new.key) < order.index(old.key)):
+            continue
         if is_asked_about:
             by_key[old.key] = replace(by_key[old.key], outdated_by=new.id)
-        if move and new.key in by_key and order.index(old.key) < order.index(new.key):
+        if order.index(old.key) < order.index(new.key):
             order.remove(new.key)
             order.insert(order.index(old.key), new.key)
             by_key[new.key] = replace(by_key[new.key], score=by_key[old.key].score, fit=by_key[old.key].fit)

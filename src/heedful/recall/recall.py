@@ -87,7 +87,7 @@ def recall(scope: Scope, question: Question) -> Recall:
             else:
                 ruling = replace(ruling, reasons=(*ruling.reasons, *earlier.remarks))
                 request_id, news = _ask(scope, transaction, question, release, ruling, earlier, is_shown)
-        besides = _besides(scope, transaction, facts, question.moment)
+        besides = _besides(scope, transaction, facts, question)
         values = _show(scope, transaction, question, facts, shown, besides, ruling)
     scope.parts.announcer.tell(news)
     return _present(question, facts, shown, besides, ruling, values, request_id)
@@ -103,6 +103,7 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
         among: Collection[int] | None = None
         if question.where:
             among = notes.matching_keys(transaction, scope.visible, question.where)
+        filtered = among
         if question.period:
             then = notes.keys_in(transaction, scope.visible, question.period)
             among = then if among is None else then.intersection(among)
@@ -111,6 +112,9 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
         candidates = []
         if vectors is not None:
             candidates = search.gather(scope, transaction, query, _mean(vectors), moment, k, among, days)
+        if filtered is not None:
+            # A note that the filter leaves out may be about somebody else.
+            candidates = [replace(c, later=tuple(s for s in c.later if s.later.key in filtered)) for c in candidates]
         rulebook = Rulebook(scope, transaction)
 
     # The models run with no transaction open, so that a recall holds up no other thread.
@@ -123,8 +127,10 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
     return facts, framing.reorder(candidates[:k]) if framing else candidates[:k]
 
 
-def _besides(scope: Scope, transaction: Transaction, facts: Facts, moment: Moment) -> _Besides:
-    pinned = pins.live(transaction, scope.visible, moment, _MOST_PINNED)
+def _besides(scope: Scope, transaction: Transaction, facts: Facts, question: Question) -> _Besides:
+    # What was said in one thread holds in the next, but a note that is filed under another value is someone else's.
+    moment, where = question.moment, [one for one in question.where if one.name not in ("thread", "at")]
+    pinned = pins.live(transaction, scope.visible, moment, where, _MOST_PINNED)
     rules = [rule.revision for rule in facts.rules]
     later = successors(transaction, [*pinned, *rules], moment)
     return _Besides(pinned, later, [(rule, one.later) for rule in rules for one in later.get(rule.key, ())[:1]])

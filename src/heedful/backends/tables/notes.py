@@ -84,7 +84,7 @@ def page(
 
     `nested` adds the namespaces inside the first of these.
     """
-    matches, parameters = _matches(namespaces, where, nested=nested)
+    matches, parameters = matches_sql(namespaces, where, nested=nested)
     condition = f"{matches} AND replaced_at IS NULL AND ordinal > ? ORDER BY ordinal LIMIT ?"
     return _select(transaction, condition, (*parameters, after, size))
 
@@ -102,7 +102,7 @@ def holding(transaction: Transaction, namespace: Namespace, values: Collection[s
 
 
 def matching_keys(transaction: Transaction, namespaces: Sequence[str], where: Sequence[Condition]) -> set[int]:
-    matches, parameters = _matches(namespaces, where)
+    matches, parameters = matches_sql(namespaces, where)
     return {row[0] for row in transaction.execute(f"SELECT key FROM notes WHERE {matches}", parameters)}
 
 
@@ -135,7 +135,7 @@ def rules_and_triggered(transaction: Transaction, namespace: str) -> list[Revisi
     return [decode(row) for row in seals.load(transaction, seals.RULES, namespace)]
 
 
-def _matches(
+def matches_sql(
     namespaces: Sequence[str], where: Sequence[Condition], *, nested: bool = False
 ) -> tuple[str, list[object]]:
     visible = f"namespace IN ({marks(namespaces)})"
