@@ -9,7 +9,7 @@ from heedful.core.findings import UNSETTLED
 from heedful.core.notes import WHOLE, Revision, Source
 from heedful.core.search import Vectors
 from heedful.core.text import passages, sentence_spans
-from heedful.notes import cues, talk
+from heedful.notes import cues, slots, talk
 from heedful.recall.calibration import SETTLING
 from heedful.recall.words import words
 
@@ -75,6 +75,10 @@ class Statement:
         return cues.gives_a_value(self.text)
 
     @cached_property
+    def slots(self) -> dict[str, frozenset[str]]:
+        return slots.filled(self.text)
+
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(words(self.text))
 
@@ -104,6 +108,8 @@ def statements(revision: Revision, text: str, vectors: Vectors) -> list[Statemen
 
 def nearness(earlier: Statement, later: Statement, cosine: float) -> float | None:
     """How much speaks for the two being about one thing. None if the later cannot be taken to replace the earlier."""
+    if cosine >= SETTLING.near_in_a_slot and _fill_one_slot(earlier, later):
+        return SETTLING.in_one_slot
     if cosine < _least_cosine(earlier, later):
         return None
     shares_a_word = bool(earlier.words & later.words - _LIGHT)
@@ -119,11 +125,29 @@ def strength(earlier: Statement, later: Statement, near: float, answer: Answer) 
     total, is_near = near + answer.rank, float(earlier.vector @ later.vector) >= SETTLING.near_in_talk
     if earlier.revision.level and cues.permits(later.text):
         return max(total, 0.0)
+    if _fill_one_slot(earlier, later):
+        return max(total, near)
     if not later.changes:
         return total if answer.sure >= (Sure.PERHAPS if is_near else Sure.YES) else None
     # Talk names its subject less plainly than a note that was written to be kept.
     is_enough = total >= (SETTLING.enough_in_talk if later.revision.thread or is_near else SETTLING.enough)
     return total if is_enough else None
+
+
+def _fill_one_slot(earlier: Statement, later: Statement) -> bool:
+    """Two homes, or two dentists. That needs no guess, if the words are a person's own."""
+    notes = earlier.revision, later.revision
+    if any(one.level or not one.source.outranks(Source.AGENT) for one in notes):
+        return False
+    return slots.differ(earlier.slots, later.slots) and _is_meant(earlier, later) and not cues.adds(later.text)
+
+
+def _is_meant(earlier: Statement, later: Statement) -> bool:
+    """Whether the later says how things now are, for the same person."""
+    if earlier.speaker != later.speaker or _belong_apart(earlier.revision, later.revision):
+        return False
+    is_rumour = any(finding.kind == UNSETTLED for finding in later.revision.findings)
+    return not (is_rumour or cues.is_unreal(later.text) or cues.is_of_the_past(later.text))
 
 
 def _least_cosine(earlier: Statement, later: Statement) -> float:
@@ -139,9 +163,7 @@ def _least_cosine(earlier: Statement, later: Statement) -> float:
 
 
 def _may_replace(earlier: Statement, later: Statement) -> bool:
-    if earlier.speaker != later.speaker or _belong_apart(earlier.revision, later.revision):
-        return False
-    if cues.is_unreal(later.text) or any(finding.kind == UNSETTLED for finding in later.revision.findings):
+    if not _is_meant(earlier, later):
         return False
     if earlier.revision.level:
         # Only a person can lift a rule, so only a person's word is a reason to offer that.
@@ -150,9 +172,15 @@ def _may_replace(earlier: Statement, later: Statement) -> bool:
         return False
     if later.words <= earlier.words and not _negates(earlier, later):
         return False
-    if later.revision.level or cues.adds(later.text) or cues.is_of_the_past(later.text):
+    if later.revision.level or cues.adds(later.text):
         return False
     if _HOLDS_MANY.search(earlier.text) and _HOLDS_MANY.search(later.text) and not _ENDS.search(later.text):
+        return False
+    if (
+        earlier.slots.keys() & later.slots
+        and not slots.differ(earlier.slots, later.slots)
+        and not _negates(earlier, later)
+    ):
         return False
     if cues.is_of_one_occasion(earlier.text) and not earlier.changes and not later.changes:
         return False

@@ -41,7 +41,8 @@ def settle(scope: Scope, keys: Collection[int]) -> bool:
     for batch in batches(sorted(keys), _BATCH):
         with scope.parts.backend.read() as transaction:
             pairs, compared = _gather(scope, transaction, batch)
-        links = _links(scope, pairs)
+            known = updates.of_earlier(transaction, {pair.earlier.revision.key for pair in pairs})
+        links = _links(scope, pairs, known)
         with scope.parts.backend.write(durable=bool(links)) as transaction:
             updates.mark_settled(transaction, compared)
             if links:
@@ -123,8 +124,8 @@ def _pairs(one: Statement, others: Sequence[Statement]) -> Iterator[_Pair]:
         yield from sorted(pairs, key=lambda pair: (-pair.near, -pair.earlier.revision.key))[: SETTLING.pairs]
 
 
-def _links(scope: Scope, pairs: Sequence[_Pair]) -> list[_Pair]:
-    """For each later statement, the one that it best replaces, and any that only say that one again."""
+def _links(scope: Scope, pairs: Sequence[_Pair], known: Sequence[Link]) -> list[_Pair]:
+    """For each later statement, the one that it best replaces, and any other that it replaces which is on the same fact."""
     texts = [(pair.earlier.text, pair.later.text) for pair in pairs]
     answers = [answer for some in batches(texts, 256) for answer in scope.parts.reader.replaces(some)]
     passed: dict[tuple[int, int], list[tuple[float, _Pair]]] = defaultdict(list)
@@ -132,9 +133,15 @@ def _links(scope: Scope, pairs: Sequence[_Pair]) -> list[_Pair]:
         if (total := strength(pair.earlier, pair.later, pair.near, answer)) is not None:
             passed[pair.later.place].append((total, pair))
     links = []
-    for rivals in passed.values():
+    linked = {frozenset([(one.earlier, one.sentence), (one.later, one.later_sentence)]) for one in known}
+    for rivals in sorted(passed.values(), key=lambda rivals: rivals[0][1].later.revision.at):
         best = max(rivals, key=lambda rival: rival[0])[1].earlier
-        links += [pair for _, pair in rivals if float(best.vector @ pair.earlier.vector) >= SETTLING.same_again]
+        for _, pair in rivals:
+            is_alike = float(best.vector @ pair.earlier.vector) >= SETTLING.same_again
+            is_alike |= bool(best.slots.keys() & pair.earlier.slots)
+            if is_alike or frozenset([best.place, pair.earlier.place]) in linked:
+                links.append(pair)
+                linked.add(frozenset([pair.earlier.place, pair.later.place]))
     return links
 
 

@@ -18,32 +18,34 @@ _SPEAKING = (
 _LEAD_IN = r"(?:(?:please|pls|just|kindly|always|only|never|ever|do not|don['’]?t|stop|do|also|try to|remember to),? )*"
 _REQUEST = re.compile(
     rf"(?:^|[,;:–—] ?| - |\b(?:and|so|but|then|please) ){_LEAD_IN}(?:{_SPEAKING})\b"
-    rf"|\b(?:stop|quit) (?:{_SPEAKING})\w*ing\b"
+    rf"|\b(?:stop|quit) (?:{_SPEAKING})\w*ing\b|^(?:when(?:ever)?|if) you\b.*\b(?:{_SPEAKING})\b"
     r"|\b(?:(?:can|could|would|will) (?:you|u)|(?:want|need|like|ask|prefer|rather|appreciate|love)"
-    r"(?: it)?(?: that| if| when)? you|you (?:should|must|are to|need to)|mind not)\b"
+    r"(?: it)?(?: that| if| when)? you|you (?:should|must|are to|need to)|mind not|should (?:always|never) be)\b"
     r"|\bi(?:['’]d| would)? (?:always |only |much |really )?(?:prefer|rather|want|need|like|hate|can['’]t stand)\b"
-    rf"|^(?:when(?:ever)?|if) you\b.*\b(?:{_SPEAKING})\b|\bshould (?:always|never) be\b"
     r"|(?:^|[,;:] )(?:please,? )?no\b|\bplease\W*$|\buser (?:prefers|wants|likes)\b",
     re.IGNORECASE,
 )
 _LASTING = re.compile(
-    rf"(?:^|[,;:] ?|\b(?:and|so|but|please|you|u|to|should|must|don['’]?t|not) )(?:always|never|ever) (?:{_SPEAKING})\b(?! up)"
-    r"|\bshould (?:always|never) be (?:written|given|shown|spelled|spelt|in)\b|, (?:always|ever)\W*$|\bi (?:always|never) (?:want|need|prefer)\b"
-    r"|\b(?:(?:when(?:ever)?|if|(?:every|each|any) ?time) (?:you(?! (?:can|could|have|get|don))|i (?:ask|send|paste|give))"
-    r"|from (?:now|here) on|going forwards?|(?:in|for) (?:the )?future|by default|as a rule|at all times|henceforth"
-    r"|(?:ground|house|one|standing|general) (?:rule|request|instruction)|(?:any|every)thing you|what you (?:send|write)"
+    r"(?:^|[,;:] ?|\b(?:and|so|but|please|you|u|to|should|must|don['’]?t|not) )"
+    rf"(?:always|never|ever) (?:{_SPEAKING})\b(?! up)"
+    r"|\bshould (?:always|never) be (?:written|given|shown|spelled|spelt|in)\b"
+    r"|, (?:always|ever)\W*$|\bi (?:always|never) (?:want|need|prefer)\b"
+    r"|\b(?:(?:when(?:ever)?|if|(?:every|each|any) ?time) "
+    r"(?:you(?! (?:can|could|have|get|don|were|had|think))|i (?:ask|send|paste|give))"
+    r"|from (?:now|here) on|going forwards?|(?:in|for) future|by default|as a rule|at all times|henceforth"
+    r"|(?:ground|house|one|standing|general) (?:rule|request|instruction)|(?:any|every)thing you"
     r"|(?:all|every|each|any)(?: of)?(?: y?our)? (?:answer|repl|response|message|chat|conversation)\w*"
-    r"|stop \w+ing|(?:every|each) time\W*$)(?!\w)",
+    rf"|what you (?:send|write)|stop (?:{_SPEAKING})\w*ing|(?:every|each) time\W*$)(?!\w)",
     re.IGNORECASE,
 )
 _EVERY_ANSWER = re.compile(
-    r"\b(?:(?<!never )(?<!always )(?:answers|replies)|responses|explanations|emojis?|emoticons|bullet(?: point)?s|jargon"
-    r"|exclamation (?:mark|point)s|em[ -]dashes|disclaimers|caveats|preambles?|pleasantries|small talk|pep talks?"
-    r"|sugar-?coat\w*|swearing"
-    r"|metric|imperial|celsius|fahrenheit|24[ -]hour (?:clock|time)|(?:british|american|uk|us) (?:english|spellings?)"
-    r"|plain (?:english|language)|(?:call|address|refer to) me(?! (?:back|at|on|when|if|later|tomorrow|an?)\b)"
-    r"|(?:talk|speak) (?:to me|plainly)|(?:brief|short|blunt|direct|concise|simple|formal|casual) with me"
-    r"|being called|no (?:tables|headings|markdown|lists|fluff|waffle|lectures))\b",
+    r"\b(?:(?<!never )(?<!always )(?:answers|replies)|responses|explanations|emojis?|emoticons|bullet(?: point)?s"
+    r"|jargon|exclamation (?:mark|point)s|em[ -]dashes|disclaimers|caveats|preambles?|pleasantries|small talk"
+    r"|pep talks?|sugar-?coat\w*|swearing|metric|imperial|celsius|fahrenheit|24[ -]hour (?:clock|time)"
+    r"|(?:british|american|uk|us) (?:english|spellings?)|plain (?:english|language)|being called"
+    r"|(?:call|address|refer to) me(?! (?:back|at|on|when|if|later|tomorrow|an?)\b)|(?:talk|speak) (?:to me|plainly)"
+    r"|(?:brief|short|blunt|direct|concise|simple|formal|casual) with me"
+    r"|no (?:tables|headings|markdown|lists|fluff|waffle|lectures))\b",
     re.IGNORECASE,
 )
 _OF_ANSWERING = re.compile(
@@ -60,7 +62,8 @@ _THIS_ONCE = re.compile(
     re.IGNORECASE,
 )
 _ONE_TASK = re.compile(
-    r"\b(?:translate|convert|rewrite|turn|put|make|change) (?:this|these|that|it|\d)|\b(?:a list of|some|a few|\d+) \w+s\b",
+    r"\b(?:translate|convert|rewrite|turn|put|make|change) (?:this|these|that|it|\d)"
+    r"|\b(?:a list of|some|a few|three|five|ten) (?:emoji|bullet|answer|repl|response|explanation)",
     re.IGNORECASE,
 )
 _KIN = "son|daughter|kids?|child|children|baby|toddler|wife|husband|partner"

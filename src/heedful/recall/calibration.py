@@ -12,10 +12,10 @@ class Fusion:
     """Below this BM25 score the best match by words is a stray word, which should not count as a full match."""
     most_for_words: float = 1.5
     """How far a rule's words may pass the best fact's."""
-    on_the_day: float = 0.6
-    in_the_period: float = 0.35
+    said_then: float = 0.6
+    happened_then: float = 0.3
     just_after: float = 0.15
-    """Added for a note from the one day that the question names, from a longer period, or from the week after."""
+    """Added for a note from the days asked about, if the question is of talk or of events, or from the week after."""
     least_meaning: float = 0.18
     """With no word in common, a note this far from the request is not relevant at all."""
     least_meaning_in_talk: float = 0.08
@@ -29,14 +29,15 @@ class Dialogue:
     of_question: float = 0.5
     of_turn_before: float = 0.25
     of_turn_after: float = 0.4
-    of_next_but_one: float = 0.35
+    of_next_but_one: float = 0.25
     """In a dialogue, the turn after next is the same speaker's."""
-    of_thread: float = 0.2
-    personal: float = 0.04
+    of_thread: float = 0.3
+    personal: float = 0.1
     news: float = 0.03
     other_speaker: float = 0.7
     scale: float = 0.75
     """So that all these shares do not lift turns above notes that stand alone."""
+    read: int = 64
     partnered: int = 3
     """So many of the best turns bring their question or answer along."""
 
@@ -51,13 +52,15 @@ class Settling:
     near_with_cue: float = 0.2
     near: float = 0.35
     near_in_talk: float = 0.5
+    near_in_a_slot: float = 0.3
     near_a_rule: float = 0.4
     near_in_replies: float = 0.75
-    """These five are the least cosines: with words of change, without, between turns, to a rule and to a reply."""
+    """The least cosines: with words of change, without, between turns, in one slot, to a rule and to a reply."""
     plainly_near: float = 0.7
     cosine_weight: float = 1.5
     in_common: float = 0.2
     """For a word in common, and again for two values of one kind."""
+    in_one_slot: float = 1.0
     enough: float = 0.35
     enough_in_talk: float = 0.1
     """With words of change, the least sum of those and the reader's rank."""

@@ -24,6 +24,9 @@ _LOOKS_BACK = re.compile(
     r"|mentioned|decided|(?:have|has) (?:i|we|you))\b",
     re.IGNORECASE,
 )
+_OF_TALK = re.compile(
+    r"\b(?:i|we|you) (?:\w+ )?(?:ask|talk|discuss|sa(?:y|id)|t(?:ell|old)|chat|decide|agree|cover|mention|want)", re.I
+)
 _ONE_DAY = timedelta(days=1)
 
 
@@ -100,6 +103,11 @@ _READERS = [
         (rf"(?:in|during) (?P<date>{_YEAR})", _by_name("year")),
     )
 ]
+
+
+def asks_what_was_said(query: str) -> bool:
+    """Then the date is that of the talk itself, and not that of something which was told of later."""
+    return bool(_OF_TALK.search(query))
 
 
 def asked_about(query: str, now: datetime) -> Period | None:

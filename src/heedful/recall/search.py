@@ -28,10 +28,11 @@ from heedful.recall.order import (
     settled_updates,
     with_partners,
 )
+from heedful.recall.periods import asks_what_was_said
 from heedful.recall.words import is_in_latin_letters, terms, words
 from heedful.secrets import vault
 
-_DEPTH = 32
+_DEPTH = 64
 # So many facts, and as many rules, are weighed whatever `k` is, so that `k` cannot change the action.
 _WEIGHED = 10
 _READ_CHARACTERS = 600
@@ -51,14 +52,13 @@ def gather(
 ) -> list[Candidate]:
     """The best notes by words and meaning, favouring these `days`. This is the part that needs the database."""
     probe = Probe(terms(query), vector, moment, max(_DEPTH, k), among)
-    hits, favour = _hits(scope, transaction, probe, days)
+    hits, favour = _hits(scope, transaction, query, probe, days)
     # To the default embedder, any two texts in a script that it cannot read are alike.
     unreadable = scope.parts.embedding.is_default and not is_in_latin_letters(query)
-    found = notes.by_keys(transaction, {key for hit in hits if hit.neighbours for key in (hit.key, *hit.neighbours)})
-    dialogue = Dialogue(query, hits, found)
-    ranked = [
-        one for one in fuse(hits, dialogue, favour, by_words_alone=unreadable) if not dialogue.is_filler(one.hit.key)
-    ]
+    own = _own_scores(hits)
+    dialogue = Dialogue(query, hits, own, partial(notes.by_keys, transaction))
+    ranked = _by_words_alone(hits) if unreadable else _fuse(hits, own, dialogue, favour)
+    ranked = sorted((one for one in ranked if not dialogue.passes_over(one.hit.key)), key=_best_first)
     room = {True: max(k, _WEIGHED), False: max(k, _WEIGHED)}
     best: dict[int, Scored] = {}
     for scored in ranked:
@@ -66,7 +66,7 @@ def gather(
         best |= {scored.hit.key: scored} if room[scored.hit.is_rule] >= 0 else {}
     partners = {key: dialogue.partner(key) for key in best}
     best |= {one.hit.key: one for one in ranked if one.hit.key in partners.values()}
-    found |= notes.by_keys(transaction, best.keys() - found.keys())
+    found = dialogue.revisions | notes.by_keys(transaction, best.keys() - dialogue.revisions.keys())
     chosen = [
         Candidate(found[key], one.score, one.hit.vector, "", partner=partners.get(key))
         for key, one in best.items()
@@ -76,7 +76,7 @@ def gather(
 
 
 def _hits(
-    scope: Scope, transaction: Transaction, probe: Probe, days: Period | None
+    scope: Scope, transaction: Transaction, query: str, probe: Probe, days: Period | None
 ) -> tuple[list[Hit], dict[int, float]]:
     """The hits, and what each gains by its date."""
     search = partial(scope.parts.backend.search, transaction, scope.visible)
@@ -85,7 +85,7 @@ def _hits(
     # What happened on a day is often told a few days later.
     after = Period(days.until, min(days.until, _LAST_DAY) + _TOLD_WITHIN)
     favour = dict.fromkeys(notes.keys_in(transaction, scope.visible, after), FUSION.just_after)
-    gain = FUSION.on_the_day if days.until - days.since < timedelta(days=1) else FUSION.in_the_period
+    gain = FUSION.said_then if asks_what_was_said(query) else FUSION.happened_then
     favour |= dict.fromkeys(within := notes.keys_in(transaction, scope.visible, days), gain)
     then = search(replace(probe, among=within if probe.among is None else within.intersection(probe.among)))
     hits = {hit.key: hit for hit in search(probe)}
@@ -160,27 +160,31 @@ class Scored(NamedTuple):
     score: float
 
 
-def fuse(
-    hits: Sequence[Hit], dialogue: Dialogue, favour: Mapping[int, float], *, by_words_alone: bool = False
-) -> list[Scored]:
-    """The relevant hits, the best first. No note's score depends on a rule."""
-    if by_words_alone:
-        top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or FUSION.convincing_words
-        worded = [Scored(hit, hit.words / top) for hit in hits if hit.words > 0]
-        return sorted(worded, key=_best_first)
+def _own_scores(hits: Sequence[Hit]) -> dict[int, float]:
+    """By words and meaning. No note's score depends on a rule."""
     top_words = max([FUSION.convincing_words, *(hit.words for hit in hits if not hit.is_rule)])
     weight = FUSION.words_weight
-    faint = {hit.key: (1 - weight) * hit.meaning for hit in hits}
-    own = {
-        hit.key: faint[hit.key] + weight * min(hit.words / top_words, FUSION.most_for_words)
-        for hit in hits
-        if hit.words > 0
-        or favour.get(hit.key, 0.0) > FUSION.just_after
-        or hit.meaning >= (FUSION.least_meaning_in_talk if dialogue.is_on_the_asker(hit.key) else FUSION.least_meaning)
-    }
-    scores = own | dialogue.scores(own, faint)
-    scored = [Scored(hit, scores[hit.key] + favour.get(hit.key, 0.0)) for hit in hits if hit.key in scores]
-    return sorted(scored, key=_best_first)
+    return {h.key: (1 - weight) * h.meaning + weight * min(h.words / top_words, FUSION.most_for_words) for h in hits}
+
+
+def _by_words_alone(hits: Sequence[Hit]) -> list[Scored]:
+    top = max((hit.words for hit in hits if not hit.is_rule), default=0.0) or FUSION.convincing_words
+    return [Scored(hit, hit.words / top) for hit in hits if hit.words > 0]
+
+
+def _fuse(
+    hits: Sequence[Hit], own: Mapping[int, float], dialogue: Dialogue, favour: Mapping[int, float]
+) -> list[Scored]:
+    """The relevant hits, with what their dates and their places in a conversation add."""
+
+    def is_relevant(hit: Hit) -> bool:
+        least = FUSION.least_meaning_in_talk if dialogue.is_on_the_asker(hit.key) else FUSION.least_meaning
+        return hit.words > 0 or hit.meaning >= least or favour.get(hit.key, 0.0) > FUSION.just_after
+
+    scores = {hit.key: own[hit.key] for hit in hits if is_relevant(hit)}
+    scores |= dialogue.scores(own, scores.keys())
+    gains = {key: favour[key] * dialogue.voice(key) for key in scores.keys() & favour.keys()}
+    return [Scored(hit, scores[hit.key] + gains.get(hit.key, 0.0)) for hit in hits if hit.key in scores]
 
 
 def _best_first(one: Scored) -> tuple[float, int]:
