@@ -26,7 +26,7 @@ def texts(found):
 def diary(store):
     chat(store, "How do I descale a kettle?", "Boil it with vinegar.", at="2030-11-20T18:00")
     chat(store, "How do I mend a kettle's lid?", "Glue the hinge.", at="2030-12-05")
-    return store
+    return store.namespace("default", clearance=["safety"])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from heedful.core.actions import Action, strictest
 from heedful.core.findings import RULE, Finding
@@ -250,6 +250,11 @@ class Revision:
         if self.valid_until and self.valid_until < moment:
             return Status.EXPIRED
         return Status.ACTIVE
+
+
+class Successor(NamedTuple):
+    link: Link
+    later: Revision
 
 
 @dataclass(frozen=True, slots=True)

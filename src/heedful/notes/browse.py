@@ -14,10 +14,10 @@ from heedful.core.filters import Condition
 from heedful.core.handles import map_strings, strings_in, unmask
 from heedful.core.labels import is_archived
 from heedful.core.namespaces import encode_namespace
-from heedful.core.notes import Event, Moment, Note, Revision, Source, Status
+from heedful.core.notes import Event, Moment, Note, Revision, Source, Status, Successor
 from heedful.core.scope import Scope
 from heedful.notes.admit import has_authority_labels
-from heedful.notes.successors import Successor, is_wholly_outdated, outdated_in, successors
+from heedful.notes.successors import is_wholly_outdated, outdated_in, successors
 from heedful.secrets import vault
 
 _PAGE = 200

@@ -125,7 +125,7 @@ def _pairs(one: Statement, others: Sequence[Statement]) -> Iterator[_Pair]:
 
 
 def _links(scope: Scope, pairs: Sequence[_Pair], known: Sequence[Link]) -> list[_Pair]:
-    """For each later statement, the one that it best replaces, and any other that it replaces which is on the same fact."""
+    """For each later statement, the one that it best replaces, and any others on the same fact."""
     texts = [(pair.earlier.text, pair.later.text) for pair in pairs]
     answers = [answer for some in batches(texts, 256) for answer in scope.parts.reader.replaces(some)]
     passed: dict[tuple[int, int], list[tuple[float, _Pair]]] = defaultdict(list)

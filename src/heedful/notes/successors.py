@@ -4,20 +4,14 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes, updates
-from heedful.core.notes import WHOLE, Link, Moment, Outdated, Revision
+from heedful.core.notes import WHOLE, Link, Moment, Outdated, Revision, Successor
 from heedful.core.text import sentences
 from heedful.notes import talk
 
 _LONGEST_CHAIN = 16
-
-
-class Successor(NamedTuple):
-    link: Link
-    later: Revision
 
 
 def successors(

@@ -6,10 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from heedful.core.answers import Answer, Sure
-from heedful.core.notes import WHOLE, Revision, Status
+from heedful.core.notes import WHOLE, Revision, Status, Successor
 from heedful.core.search import Vectors
 from heedful.core.text import sentences
-from heedful.notes.successors import Successor
 from heedful.notes.talk import is_statement
 from heedful.recall.calibration import CONTEST, DIALOGUE, UPDATES
 from heedful.recall.words import words

@@ -16,7 +16,7 @@ from heedful.core.checks import MAX_QUERY
 from heedful.core.filters import Condition
 from heedful.core.frames import Stakes
 from heedful.core.handles import HANDLE
-from heedful.core.notes import Moment, Note, Period, Revision, Status
+from heedful.core.notes import Moment, Note, Period, Revision, Status, Successor
 from heedful.core.recalls import Recall
 from heedful.core.scope import Scope
 from heedful.core.search import Vectors
@@ -26,7 +26,7 @@ from heedful.models import judge
 from heedful.notes import index
 from heedful.notes.browse import cleared_values, present
 from heedful.notes.standing import instructions
-from heedful.notes.successors import Successor, offer, successors
+from heedful.notes.successors import offer, successors
 from heedful.recall import periods, search
 from heedful.recall.context import Contents, compose
 from heedful.recall.decide import Approval, Facts, Release, Ruling, decide, wanted_release
