@@ -245,6 +245,17 @@ def test_a_card_on_a_screen_cannot_approve_reasons_that_came_later(store):
         store.approve(on_screen)
 
 
+def test_a_reworded_rule_is_a_new_reason_and_a_repeated_one_is_not(store, clock):
+    rule = store.get(add_rule(store, "verify_first"))
+    store.approve(store.authorize(*CALL).request_id)
+    for text, is_allowed in ((rule.text, True), ("Email only those who have opted in.", False)):
+        clock.advance(minutes=1)
+        store.remember(text, id=rule.id, source="operator")
+        assert bool(store.authorize(*CALL, dry_run=True)) is is_allowed
+    store.approve(store.authorize(*CALL).request_id)
+    assert store.authorize(*CALL)
+
+
 def test_an_override_shows_and_covers_all_that_objects(store, token):
     forbidding = add_rule(store, "block")
     call = ("send_email", {"body": store.remember(f"The deploy token is {token}").handles[0]})

@@ -41,7 +41,7 @@ def outcomes(mended):
 
 
 def test_calls_like_one_are_exempted_and_no_secret_is_written_down(store, rule, token):
-    arguments = {"amount": 150, 'n"te': 'O\'Brien \\ "x"\n', "key": token, "password": "Xk29vLq8mZ"}
+    arguments = {"amount": 150, 'n"te': 'O\'Brien [x] \\ "x"\n', "key": token, "password": "Xk29vLq8mZ"}
     found = store.conditions_for("refund*", arguments, agent="support")
     assert token not in repr(found) and "Xk29" not in repr(found)
     store.exempt("refunds", " && ".join(one.when for one in found if one.is_usual))

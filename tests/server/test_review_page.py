@@ -277,15 +277,23 @@ def test_a_rule_is_mended_from_a_call_that_it_stopped(page, server, tenant):
     store.grant(tool="refund")
     store.remember("Refunds over £100 need the manager's sign-off.", id="refunds")
     store.add_trigger("refunds", "call.amount > 100")
+    store.add_trigger(
+        store.remember("Big refunds are audited", id="audit").id, "call.amount > 500", level="verify_first"
+    )
     wrongly, rightly = ({"amount": amount, "why": f"{MARKUP}\\'{amount}"} for amount in (120, 900))
     request_id = [inner.authorize("refund", one).request_id for one in (rightly, wrongly)][-1]
     sign_in_nested(page, server, tenant)
-    press(card(page, request_id), "Mend rule")
     dialog = page.get_by_role("dialog")
+    press(page.locator("article").first, "Mend rule")
+    dialog.get_by_label("Big refunds are audited").check()
+    confirm(page, "Next")
+    expect(page.get_by_role("dialog", name="Mend this rule")).to_contain_text("Big refunds")
+    confirm(page, "Cancel")
+    press(card(page, request_id), "Mend rule")
     dialog.get_by_label("Its amount is 120").uncheck()
     confirm(page, "Preview")
     expect(dialog).to_contain_text("1 of 2 would change")
-    assert len(store.triggers()) == 1 and page.locator("body :is(img, script, b)").count() == 0
+    assert len(store.triggers()) == 2 and page.locator("body :is(img, script, b)").count() == 0
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("lets 1 waiting call by")
     assert inner.authorize("refund", wrongly) and not inner.authorize("refund", rightly)

@@ -23,6 +23,7 @@ from datetime import UTC, datetime, timedelta
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import requests, trail
 from heedful.calls import approvals, webhook
+from heedful.core import forking
 from heedful.core.calls import Request
 from heedful.core.errors import InputError, StoreError
 from heedful.core.namespaces import Namespace, encode_namespace, span_of
@@ -54,6 +55,7 @@ class Outbox:
         self.adopted = _NOWHERE
         self._sending: tuple[str, int] | None = None
 
+    @forking.postponed()
     def due_in(self) -> timedelta | None:
         with self._scope.parts.backend.read() as transaction:
             found = self._next(transaction)
@@ -71,6 +73,7 @@ class Outbox:
             time.sleep(min(max(left.total_seconds(), 0), _LOOK_SECONDS))
             self.send_due()
 
+    @forking.postponed()
     def give_back(self) -> None:
         """Make a try that is being cut off due again."""
         if sending := self._sending:
@@ -81,6 +84,7 @@ class Outbox:
         since = datetime.now(UTC) - _ADOPTED_FOR
         return requests.next_to_announce(transaction, self.id, self.adopted, since, self._scope.now())
 
+    @forking.postponed()
     def _claim(self) -> tuple[Request, int] | None:
         """Other processes leave it alone until this try must have ended."""
         with self._scope.parts.backend.write(durable=False) as transaction:
@@ -92,6 +96,7 @@ class Outbox:
             self._sending = request.id, tries
             return approvals.present(self._scope, transaction, request), tries
 
+    @forking.postponed()
     def _settle(self, request: Request, tries: int, failure: webhook.Failure | None) -> None:
         due, self._sending = None, None
         if failure and not failure.is_final and tries < len(RETRY_SECONDS):

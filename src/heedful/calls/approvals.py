@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
@@ -13,12 +13,14 @@ from heedful.backends.tables import notes, requests, spans, trail
 from heedful.calls.decide import quoting
 from heedful.calls.parse.arguments import rewrite_text, rewritten, texts
 from heedful.calls.traces import Kept, Traces
+from heedful.core import forking
 from heedful.core.actions import Code, Reason
 from heedful.core.calls import Answer, Operation, Request, Verdict
 from heedful.core.errors import InputError, NotFoundError
 from heedful.core.handles import HANDLE, random_id, unmask
 from heedful.core.namespaces import Namespace, encode_namespace, span_of
 from heedful.core.notes import Source
+from heedful.core.rules import AppliedRule
 from heedful.core.scope import Scope
 from heedful.secrets import vault
 from heedful.secrets.vault import SpelledSecrets, without_unstored_secrets
@@ -59,6 +61,13 @@ class Earlier:
         for one in self.denials[-1:]:
             found.append(Reason(Code.DENIED, f"A person has already denied exactly this {one.kind}, as {one.id}."))
         return found
+
+    def shown(self, rules: Iterable[AppliedRule], now: datetime) -> list[Reason]:
+        """The open request's reasons, but for those of rules that have been reworded since it was made."""
+        if self.open is None:
+            return []
+        reworded = {rule.revision.id for rule in rules if self.open.created_at < rule.revision.written_at <= now}
+        return [reason for reason in self.open.reasons if reason.memory_id not in reworded]
 
     def close(self, transaction: Transaction, *, went_through: bool) -> None:
         """A request for a call that has run must not be approved into a second run."""
@@ -152,6 +161,7 @@ def _find(scope: Scope, transaction: Transaction, request_id: str, nested: bool)
     return request
 
 
+@forking.postponed()
 def answer_to(scope: Scope, request_id: str, agent: str | None) -> Answer:
     """With `agent`, another's request is as one that does not exist."""
     with scope.parts.backend.read() as transaction:

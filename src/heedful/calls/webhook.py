@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from heedful.core import forking
 from heedful.core.calls import Request
 from heedful.core.errors import InputError
 from heedful.core.settings import Webhook
@@ -70,9 +71,10 @@ def body_of(webhook: Webhook, request: Request) -> bytes:
 
 def send(webhook: Webhook, request: Request) -> Failure | None:
     """One try."""
-    from urllib3.exceptions import HTTPError  # Slow to load, and few processes send.
+    with forking.postponed():
+        from urllib3.exceptions import HTTPError  # Slow to load, and few processes send.
 
-    from heedful.models.endpoints import client_for
+        from heedful.models.endpoints import client_for
 
     id, now, body = f"msg_{request.id}", int(time.time()), body_of(webhook, request)
     signature = base64.b64encode(hmac.digest(_key(webhook.secret), f"{id}.{now}.".encode() + body, "sha256"))

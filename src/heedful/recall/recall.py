@@ -80,7 +80,7 @@ def recall(scope: Scope, question: Question) -> Recall:
         ruling, request_id, news = decide(facts), None, None
         if release:
             earlier = _earlier(scope, transaction, question, release)
-            is_shown = earlier.open is not None and _has_shown(earlier.open, facts, ruling)
+            is_shown = _has_shown(earlier.shown(facts.rules, scope.now()), facts, ruling)
             if earlier.approval and is_shown:
                 earlier.close(transaction, went_through=True)
                 ruling = decide(facts := replace(facts, approval=Approval(earlier.approval.id, release)))
@@ -146,10 +146,10 @@ def _earlier(scope: Scope, transaction: Transaction, question: Question, release
     return approvals.earlier(scope, transaction, approvals.fingerprint(scope, *asked, question.agent), scope.now())
 
 
-def _has_shown(request: Request, facts: Facts, ruling: Ruling) -> bool:
-    """Whether the request cites each rule whose check an approval would answer."""
+def _has_shown(shown: Sequence[Reason], facts: Facts, ruling: Ruling) -> bool:
+    """Whether these reasons cite each rule whose check an approval would answer."""
     checks = {rule.revision.id for rule in facts.rules if rule.level is Action.VERIFY_FIRST}
-    return covers(request.reasons, (reason for reason in ruling.reasons if reason.memory_id in checks))
+    return covers(shown, (reason for reason in ruling.reasons if reason.memory_id in checks))
 
 
 def _ask(

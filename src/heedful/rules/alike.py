@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from heedful.calls.parse.operation import Call, read_call
-from heedful.core.handles import strings_in
+from heedful.core.handles import HANDLE, strings_in
 from heedful.core.records import Record
 from heedful.core.scope import Scope
+from heedful.detectors import teach
 from heedful.rules.variables import as_seen
 from heedful.secrets import vault
 
-MASKED = re.compile(r"\[[a-z][a-z0-9_]*(?::[a-z0-9]{13}| ending [^]]{1,4})?\]")
-"""What stands in a request for a secret, stored or not."""
-_LONGEST = 1_000
+_LONGEST = 4_000
 _MOST_ARGUMENTS = 30
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
@@ -47,13 +46,21 @@ def _code(character: str) -> str:
     return f"\\u{ord(character):04x}" if ord(character) < 0x10000 else f"\\U{ord(character):08x}"
 
 
+def masks(scope: Scope) -> re.Pattern[str]:
+    """What stands in a request for a secret, stored or not."""
+    kinds = "|".join(teach.load(scope.parts.backend).sensitive_kinds)
+    return re.compile(rf"{HANDLE.pattern}|\[(?:{kinds})(?: ending .{{1,4}})?\]")
+
+
 def likenesses(scope: Scope, call: Call, agent: str | None) -> list[Likeness]:
     with scope.parts.backend.read() as transaction:
         mask = vault.SpelledSecrets(scope, transaction).mask
 
+    masked = masks(scope)
+
     def can_be_kept(value: Any) -> bool:
         """A condition is stored as it is written, so it must hold no secret."""
-        is_plain = not any(MASKED.search(text) or mask(text) != text for text in strings_in(value))
+        is_plain = not any(masked.search(text) or mask(text) != text for text in strings_in(value))
         return is_plain and vault.without_unstored_secrets(scope, value) == value
 
     return [one for one in _of(scope, call, agent, can_be_kept) if len(one.when) <= _LONGEST]

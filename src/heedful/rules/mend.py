@@ -19,7 +19,7 @@ from heedful.core.scope import Scope
 from heedful.notes import relabel
 from heedful.notes.lifecycle import own_note
 from heedful.rules import conditions, follow, trial, triggers
-from heedful.rules.alike import MASKED
+from heedful.rules.alike import masks
 from heedful.rules.decide import HeldRule
 from heedful.secrets import vault
 
@@ -188,7 +188,8 @@ def _may_go_either_way(scope: Scope, rule: HeldRule, trigger: Trigger, call: Map
     variables, answer = conditions.compiled(trigger.when).variables, partial(_answer, scope, rule, trigger)
     if variables & _NOT_KEPT and answer(call) is None:
         return True
-    masked = [name for name, value in call["args"].items() if any(map(MASKED.search, texts(value)))]
+    is_masked = masks(scope).search
+    masked = [name for name, value in call["args"].items() if any(map(is_masked, texts(value)))]
     return any(name in trigger.when or "call.commands" in variables for name in masked)
 
 

@@ -1,7 +1,7 @@
 // Requests, rules, grants and trail entries, each with what a person can do about it.
 import { get, post, reaches } from "./api.js";
 import { badge, button, counted, dialog, el, time } from "./elements.js";
-import { mend, mendButtons, termsOf } from "./mend.js";
+import { mend, mendButton, termsOf } from "./mend.js";
 import { noteActions, noteSummary } from "./notes.js";
 import { card, facts, filled, home, isEmpty, pairs, reasons, settle, withHandles } from "./parts.js";
 
@@ -48,7 +48,7 @@ export function requestCard(request) {
     el("div.actions", {},
       verdict === "block" ? button("Override…", approve, "danger") : button("Approve", approve, "primary"),
       button("Deny", deny),
-      mendButtons(request.reasons, { tool, agent, arguments: request.arguments }, namespace)),
+      mendButton(request.reasons, { tool, agent, arguments: request.arguments }, namespace)),
   );
   return element;
 }
@@ -110,8 +110,8 @@ export function grantCard({ id, decision, created_at, used, period, ...terms }, 
 
 export function entryCard({ id, at, event, subject, actor, outcome, detail, namespace }) {
   const { reasons: why, call, tool, dry_run, observed, ...rest } = detail;
-  const mending = event === "authorize" ? mendButtons(why, { tool: subject, agent: actor }, namespace) : [];
-  const more = [reasons(why, namespace), filled(rest, namespace), !isEmpty(mending) && el("div.actions", {}, mending)];
+  const mending = event === "authorize" && mendButton(why, { tool: subject, agent: actor }, namespace);
+  const more = [reasons(why, namespace), filled(rest, namespace), mending && el("div.actions", {}, mending)];
   const line = [
     el("strong", {}, event), tool && el("code", {}, tool), subject && el(tool ? "code.faint" : "code", {}, subject),
     outcome && badge(outcome), dry_run && el("span.badge", {}, "dry run"),

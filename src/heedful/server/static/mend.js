@@ -9,18 +9,37 @@ const shortened = (text) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}�
 
 export const termsOf = ({ tools, when }) => [tools.join(", "), when].filter(Boolean).join(": ");
 
-/** A button for each rule that stopped a call, which has a tool and perhaps arguments and an agent. */
-export function mendButtons(why, call, namespace) {
+/** For a call that a rule stopped. It has a tool, and perhaps arguments and an agent. */
+export function mendButton(why, call, namespace) {
   const ids = (why ?? []).filter((reason) => STOPPING.includes(reason.code)).map((reason) => reason.memory_id);
-  return ids.map((id) => button(ids.length > 1 ? `Mend rule ${id}…` : "Mend rule…", async () => {
-    const rule = (await get("rules", {}, namespace)).findLast((one) => one.note.id === id);
-    if (!rule) throw new Error("That rule is no longer in force.");
+  return !isEmpty(ids) && button("Mend rule…", async () => {
+    const all = await get("rules", {}, namespace);
+    const rules = ids.map((id) => all.findLast((one) => one.note.id === id)).filter(Boolean);
+    if (isEmpty(rules)) throw new Error("That rule is no longer in force.");
+    const rule = rules.length > 1 ? await whichOf(rules) : rules[0];
+    if (!rule) return;
     if (!reaches(rule.note.namespace)) {
       throw new Error(`That rule belongs to ${rule.note.namespace.join("/")}. Only an operator there can change it.`);
     }
-    const news = await mend(rule, "exemption", await post("conditions_for", call, namespace));
+    const likenesses = await post("conditions_for", call, namespace);
+    const news = await mend(rule, "exemption", likenesses, leftOut(call, likenesses));
     if (news) announce(news);
-  }));
+  });
+}
+
+function whichOf(rules) {
+  const option = (rule, place) =>
+    el("label.check", {}, el("input", { type: "radio", name: "rule", value: place, required: "" }), rule.note.text);
+  const options = el("fieldset", {}, el("legend", {}, "Several rules stopped this call."), rules.map(option));
+  return dialog("Which rule?", options, "Next", (data) => rules[data.get("rule")]);
+}
+
+/** An argument that no condition names makes the exemption wider than it looks. */
+function leftOut(call, likenesses) {
+  if (!call.arguments) return "The trail keeps no arguments, so this fits any. Add to the condition to narrow it.";
+  const named = likenesses.filter((one) => one.when.startsWith("call.args[")).length;
+  const missing = Object.keys(call.arguments).length - named;
+  return missing > 0 && `This leaves out ${counted(missing, "secret or very long argument")}, so any value there fits.`;
 }
 
 function choicesFor(rule, isFromCall) {
@@ -46,7 +65,7 @@ function changeOf(rule, data) {
   return { add, when, tools: isEmpty(tools) ? null : tools, trigger_level: level, remove: id ?? null };
 }
 
-function effects({ held, examples, requests, untried }) {
+function effects({ held, examples, requests, untried }, namespace) {
   const row = (call, { before, after }, ...more) => el("li", {},
     el("span.line", {}, badge(before), "→", badge(after), more),
     el("code", {}, shortened(`${call.tool} ${JSON.stringify(call.arguments ?? call.args ?? {})}`)));
@@ -64,18 +83,20 @@ function effects({ held, examples, requests, untried }) {
       unknown > 0 && ` For ${unknown} it is unknown: that turns on a history, facts or a secret which was not kept.`,
       untried > 0 && ` ${untried.toLocaleString()} more were not tried.`),
     el("ul.effects", {}, moved.map((one) => row(one.request, one, home(one.request.namespace)))),
+    el("p.small.faint", {}, `The change holds in ${namespace.join("/")} and in every namespace inside it.`),
     held === "advice" && el("p.warn", {}, "The rule would then stop no call at all. It would only be advice."),
   ];
 }
 
 /** Gives what to announce if a change was saved. `likenesses` are the conditions that fit a stopped call. */
-export async function mend(rule, chosen, likenesses = []) {
+export async function mend(rule, chosen, likenesses = [], caution = false) {
   const { id, text, level, namespace } = rule.note;
   const choice = select("choice", choicesFor(rule, !isEmpty(likenesses)));
   const boxes = likenesses.map((one) => checkbox("like", one.when, shortened(one.words)));
   const when = el("textarea", { name: "when", rows: 3, ...CODE });
   const parts = {
-    like: el("fieldset", {}, el("legend", {}, "A call is like this one if"), boxes),
+    like: el("fieldset", {}, el("legend", {}, "A call is like this one if"), boxes,
+      caution && el("p.small.warn", {}, caution)),
     terms: el("div", {},
       field("Condition, in CEL", when),
       field("Only for these tools, one on each line (* is any text)",
@@ -118,10 +139,11 @@ export async function mend(rule, chosen, likenesses = []) {
   const saved = await dialog("Mend this rule", [fields, preview], action, async (data) => {
     const change = { rule_id: id, ...changeOf(rule, data), nested: session.me.nested };
     if (previewed === JSON.stringify(change)) return post("change_rule", change, namespace);
-    preview.replaceChildren(el("div", {}, effects(await post("change_rule", { ...change, dry_run: true }, namespace))));
+    const seen = await post("change_rule", { ...change, dry_run: true }, namespace);
+    preview.replaceChildren(el("div", {}, effects(seen, namespace)));
     previewed = JSON.stringify(change);
     action.textContent = "Save";
-    action.scrollIntoView({ block: "nearest" });
+    action.scrollIntoView({ block: "center" });
     return STAY;
   });
   const freed = saved?.requests.filter((one) => one.before !== "pass" && one.after === "pass").length;

@@ -2,7 +2,7 @@
 import { get, parse, post, session } from "./api.js";
 import { entryCard, grantCard, requestCard, ruleCard } from "./cards.js";
 import { CODE, badge, button, counted, el, field, fill, form, select } from "./elements.js";
-import { mendButtons } from "./mend.js";
+import { mendButton } from "./mend.js";
 import { noteCard, noteSummary } from "./notes.js";
 import { filled, reasons } from "./parts.js";
 
@@ -209,7 +209,7 @@ async function tryCall({ tool, agent, given }, namespace) {
     el("h3.line", {}, "Verdict", badge(decision.verdict)),
     reasons(decision.reasons, namespace),
     filled(decision.operation, namespace),
-    el("div.actions", {}, mendButtons(decision.reasons, call, namespace)),
+    el("div.actions", {}, mendButton(decision.reasons, call, namespace)),
   ];
 }
 
