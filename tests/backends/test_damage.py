@@ -135,6 +135,14 @@ def test_a_file_cut_to_nothing_is_no_new_store(files, path, cli):
         assert store.check().ok, "a temporary file can still become a store"
 
 
+def test_listing_a_projects_rules_does_not_make_a_new_store_of_it(path, cli, tmp_path, monkeypatch):
+    (tmp_path / "CLAUDE.md").write_text("- Never run `rm -rf`")
+    monkeypatch.chdir(tmp_path)
+    assert cli("rules").status == 0
+    path.write_bytes(b"")
+    assert (cli("rules").status, path.read_bytes()) == (2, b"")
+
+
 def test_an_upgrade_does_not_seal_a_damaged_file(path):
     shutil.copy(FIXTURES / "format-1.db", path)
     with closing(sqlite3.connect(path)) as connection:
@@ -151,3 +159,6 @@ def test_a_row_that_cannot_be_read_is_a_store_error(files, path):
     run_sql(path, "UPDATE notes SET body = substr(body, 2) WHERE body LIKE '%bolts%'")
     with heedful.open(path) as store, pytest.raises(heedful.StoreError, match="damaged"):
         list(store.list())
+    run_sql(path, "UPDATE namespaces SET namespace = namespace || ']'")
+    with heedful.open(path) as store, pytest.raises(heedful.StoreError, match="damaged"):
+        store.namespaces()

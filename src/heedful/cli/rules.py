@@ -136,7 +136,9 @@ def _opened(location: Location, files: Sequence[str], settings: dict[str, Any]) 
             store.import_records(formats.read(files, format="markdown"), ignore_owners=True)
             yield store, has_file
     elif location.store is None and location.namespace is None and (project := find_project(Path.cwd())).has_rules:
-        with project.open(create=True, **settings) as store:
+        # A file that was cut to nothing must not become a new store, which the hook would then trust.
+        is_there = project.store_file is not None and project.store_file.exists()
+        with project.open(create=not is_there, **settings) as store:
             following.follow(store, project)
             tell(f"The project in {project.folder} ({project.where}).")
             yield store, has_file or project.rules_file is not None

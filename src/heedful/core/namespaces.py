@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from heedful.core.checks import check_name
-from heedful.core.errors import InputError
+from heedful.core.errors import InputError, StoreError
 
 Namespace = tuple[str, ...]
 
@@ -36,4 +36,7 @@ def span_of(encoded: str, *, nested: bool) -> tuple[str, str]:
 
 
 def decode_namespace(encoded: str) -> Namespace:
-    return tuple(json.loads(encoded))
+    try:
+        return tuple(json.loads(encoded))
+    except (ValueError, TypeError):
+        raise StoreError("The store is damaged: a namespace's name cannot be read. Restore it from a backup.") from None
