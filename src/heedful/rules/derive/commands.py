@@ -82,7 +82,7 @@ def command(snippet: str, *, surely: bool = False) -> Command | None:
 
 
 def _is_command(step: Step, surely: bool) -> bool:
-    written = step.argv[0]
+    written = step.argv[0] if step.argv else ""  # `export KEY=value` has none.
     if not _NAME.fullmatch(written) or written.endswith("/") or written.startswith("-"):
         return False
     if is_program(step.program):
