@@ -72,7 +72,7 @@ class BareDatabase:
 
 
 def test_a_back_end(monkeypatch):
-    monkeypatch.setattr(backends, "connect", lambda url, create: BareDatabase())
+    monkeypatch.setattr(backends, "connect", lambda url, **options: BareDatabase())
     with heedful.open("bare://") as store:
         store.remember("The broom is in the kitchen")
         store.remember("Never run `terraform apply`.")
