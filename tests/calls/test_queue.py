@@ -54,11 +54,11 @@ def test_a_nested_request_is_masked_as_its_own_namespace_would(acme):
     assert "quillwort" not in repr(acme.pending(nested=True)) + repr(list(acme.list(nested=True)))
 
 
-def test_notes_are_found_by_withheld_prose_and_never_by_a_value(store, token):
+def test_notes_are_found_by_withheld_prose_and_never_by_part_of_a_value(store, token):
     note = store.remember(f"Priya plans the Zanzibar offsite. The deploy token is {token}")
     note = store.relabel(note.id, mark="confidential", span="Priya plans the Zanzibar offsite")
     assert "Priya" not in note.text
-    assert [list(store.list(contains=words)) for words in ("zanzibar", "Priya deploy", note.id)] == [[note]] * 3
+    assert [list(store.list(contains=words)) for words in ("zanzibar", "Priya deploy", note.id, token)] == [[note]] * 4
     assert not list(store.list(contains=token[:12]))
 
 

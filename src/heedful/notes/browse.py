@@ -71,14 +71,17 @@ def iterate(
 
 
 def _containing(scope: Scope, transaction: Transaction, revisions: list[Revision], words: str | None) -> list[Revision]:
-    """Withheld prose is searched, as a recall searches it. An exact value is not, or it could be guessed by parts."""
+    """Withheld prose is searched, as a recall searches it. A value must be whole, or it could be guessed by parts."""
     if words is None:
         return revisions
     wanted, found = words.casefold().split(), []
+    exact = vault.resolve(scope, transaction, [s.handle for one in revisions for s in one.withheld if s.is_value])
     for revision, text in zip(revisions, vault.readable_texts(scope, transaction, revisions), strict=True):
         shown = present_all(scope, transaction, [revision])[0] if scope.clearance else revision
         said = "\n".join([text, shown.text, *strings_in(list(shown.metadata.values()))]).casefold()
-        if revision.id == words.strip() or all(word in said for word in wanted):
+        values = {exact[s.handle].value.casefold() for s in revision.withheld if s.handle in exact}
+        is_named = words.strip() == revision.id or words.strip().casefold() in values
+        if is_named or all(word in said or word in values for word in wanted):
             found.append(revision)
     return found
 

@@ -240,7 +240,7 @@ class NoteFilter(Reach):
     kind: Name | None = None
     """A kind of finding, such as rule or credential."""
     contains: Name | None = None
-    """An id, or words of the text or the metadata. Withheld prose is searched, and exact values are not."""
+    """An id, or words of the text or the metadata. Withheld prose is searched, and a value only if given whole."""
     where: Json[dict[str, Any]] | None = None
     """A filter on metadata, as JSON."""
     confirmed: bool | None = None
