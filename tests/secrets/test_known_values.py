@@ -235,7 +235,14 @@ def test_in_any_order_a_namespace_shows_a_value_nowhere_or_knows_nothing_of_it(s
         assert parent.check().ok
 
 
-@pytest.mark.parametrize("line", ["sudo -S <<< '{}' apt update", "docker login -u ci --password-stdin <<< {}"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sudo -S <<< '{}' apt update",
+        "docker login -u ci --password-stdin <<< {}",
+        "helm registry login --password-stdin <<<{}",
+    ],
+)
 def test_a_password_in_a_here_string_is_withheld(store, line):
     note = store.remember(line.format("wr3n-hollow"))
     assert [store.reveal(handle) for handle in note.handles] == ["wr3n-hollow"]

@@ -56,7 +56,7 @@ def _unquoted(word: str) -> str:
 
 def _after_named_options(words: Sequence[re.Match[str]]) -> Iterator[Finding]:
     for option, word in pairwise(words):
-        if _OPTION.fullmatch(name := option[0].strip("\"',[")) and not word[0].lstrip("\"'").startswith("-"):
+        if _OPTION.fullmatch(name := option[0].strip("\"',[")) and not word[0].lstrip("\"'").startswith(("-", "<<")):
             for finding in _located(word, _unquoted(word[0].rstrip(",]"))):
                 found = word.string[finding.start : finding.end]
                 if names.is_secret(name, found) and not values.is_grammar(found):

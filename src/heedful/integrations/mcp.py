@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 import heedful
@@ -12,10 +12,9 @@ from heedful.core.actions import Reason
 from heedful.core.calls import Answer, Verdict
 from heedful.core.errors import HeedfulError, MissingExtraError
 from heedful.core.records import Record
-from heedful.core.tokens import Role
+from heedful.core.rules import Situation
 from heedful.integrations.asynchronous import AsyncStore
 from heedful.integrations.memory_tools import Forgotten, MemoryTools, Recalled, Remembered
-from heedful.notes import permissions
 from heedful.store import Store
 
 try:
@@ -102,9 +101,9 @@ def build_server(
         """
         # The SDK drops what the schema lacks, and the model would think that it had been taken into account.
         sent = (context.request_context.params or {}).get("arguments") or {}
-        if closed := permissions.closed_to(Role.AGENT, "authorize", sent):
+        if closed := [field.name for field in fields(Situation) if field.name in sent]:
             raise ToolError(
-                f"{closed[0][:40]} cannot come from a model: only the host can give it. Pass only tool and arguments."
+                f"{closed[0]} cannot come from a model: only the host can give it. Pass only tool and arguments."
             )
         return _answer(
             "authorize",
