@@ -154,6 +154,13 @@ def test_an_upgrade_does_not_seal_a_damaged_file(path):
         heedful.open(path, clock=lambda: WRITTEN)
 
 
+def test_a_note_that_the_index_has_and_the_table_lacks_is_a_store_error(files, path):
+    path.write_bytes(files[1])
+    run_sql(path, "DELETE FROM notes WHERE body LIKE '%bolts%'")
+    with heedful.open(path) as store, pytest.raises(heedful.StoreError, match="damaged"):
+        store.recall("Where are the bolts?")
+
+
 def test_a_row_that_cannot_be_read_is_a_store_error(files, path):
     path.write_bytes(files[1])
     run_sql(path, "UPDATE notes SET body = substr(body, 2) WHERE body LIKE '%bolts%'")

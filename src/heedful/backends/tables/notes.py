@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from heedful.backends.protocol import Row, Transaction, batches, decoding, marks
+from heedful.backends.protocol import Row, Transaction, batches, damaged, decoding, marks
 from heedful.backends.tables import containing, seals
 from heedful.core.actions import Action
 from heedful.core.checks import from_micros, optional_time, to_micros
@@ -21,9 +21,17 @@ def _select(transaction: Transaction, condition: str, parameters: Row) -> list[R
     return [decode(row) for row in rows]
 
 
+class _ByKey(dict[int, Revision]):
+    def __missing__(self, key: int) -> Revision:
+        raise damaged("a note that another row points to is missing")
+
+    def __or__(self, others: dict[int, Revision]) -> "_ByKey":  # type: ignore[override]
+        return _ByKey({**self, **others})
+
+
 def by_keys(transaction: Transaction, keys: Collection[int]) -> dict[int, Revision]:
     found = (_select(transaction, f"key IN ({marks(batch)})", batch) for batch in batches(list(keys)))
-    return {revision.key: revision for batch in found for revision in batch}
+    return _ByKey((revision.key, revision) for batch in found for revision in batch)
 
 
 def latest(transaction: Transaction, namespaces: Sequence[str], note_id: str) -> Revision | None:
