@@ -5,12 +5,14 @@ It follows the write, so that no model runs under the lock. Until then a note is
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from heedful.backends.protocol import Transaction, batches
 from heedful.backends.tables import notes, updates
 from heedful.backends.tables.changes import changing
+from heedful.core.errors import StoreError
 from heedful.core.namespaces import decode_namespace
 from heedful.core.notes import EventKind, Link, Moment, Revision
 from heedful.core.scope import Scope
@@ -38,17 +40,23 @@ class _Pair:
 def settle(scope: Scope, keys: Collection[int]) -> bool:
     """Settle these revisions of the scope's own namespace. Gives whether any link was made."""
     linked = False
-    for batch in batches(sorted(keys), _BATCH):
-        with scope.parts.backend.read() as transaction:
-            pairs, compared = _gather(scope, transaction, batch)
-            known = updates.of_earlier(transaction, {pair.earlier.revision.key for pair in pairs})
-        links = _links(scope, pairs, known)
-        with scope.parts.backend.write(durable=bool(links)) as transaction:
-            updates.mark_settled(transaction, compared)
-            if links:
-                _store(scope, transaction, links)
-        linked |= bool(links)
+    # The notes are stored by now, so a busy or full store must not make it seem that they are not.
+    with suppress(StoreError):
+        for batch in batches(sorted(keys), _BATCH):
+            linked |= _settle_batch(scope, batch)
     return linked
+
+
+def _settle_batch(scope: Scope, keys: Sequence[int]) -> bool:
+    with scope.parts.backend.read() as transaction:
+        pairs, compared = _gather(scope, transaction, keys)
+        known = updates.of_earlier(transaction, {pair.earlier.revision.key for pair in pairs})
+    links = _links(scope, pairs, known)
+    with scope.parts.backend.write(durable=bool(links)) as transaction:
+        updates.mark_settled(transaction, compared)
+        if links:
+            _store(scope, transaction, links)
+    return bool(links)
 
 
 def settle_after(scope: Scope, key: int) -> None:

@@ -35,6 +35,8 @@ _LASTING = re.compile(
     r"|from (?:now|here) on|going forwards?|(?:in|for) future|by default|as a rule|at all times|henceforth"
     r"|(?:ground|house|one|standing|general) (?:rule|request|instruction)|(?:any|every)thing you"
     r"|(?:all|every|each|any)(?: of)?(?: y?our)? (?:answer|repl|response|message|chat|conversation)\w*"
+    r"|whatever (?:i|the)|no matter (?:what|how)|regardless of|(?:keep|explain|spell|write|put) (?:every)?things?"
+    r"|in general|as standard|permanently|for good|for the record|make (?:it )?a habit|remember (?:to|that i)"
     rf"|what you (?:send|write)|stop (?:{_SPEAKING})\w*ing|(?:every|each) time\W*$)(?!\w)",
     re.IGNORECASE,
 )
@@ -58,7 +60,7 @@ _TO_THE_ASSISTANT = re.compile(
     re.IGNORECASE,
 )
 _THIS_ONCE = re.compile(
-    r"\b(?:this (?:time|once|one)|for now|today|tonight|never mind|(?:for|in|of|to) (?:this|these|the following))\b",
+    r"\b(?:this (?:time|once|one)|for now|today|tonight|never mind|(?:for|in) (?:this|the following)(?! (?:chat|conversation)))\b",
     re.IGNORECASE,
 )
 _ONE_TASK = re.compile(

@@ -34,6 +34,8 @@ class Dialogue:
     of_thread: float = 0.3
     personal: float = 0.1
     news: float = 0.03
+    follow_up: float = 0.3
+    """Of its cosine to the best turn, for a later turn of the user's."""
     other_speaker: float = 0.7
     scale: float = 0.75
     """So that all these shares do not lift turns above notes that stand alone."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from heedful.core.notes import Revision, Source
-from heedful.core.search import Hit
+from heedful.core.search import Hit, Vectors
 from heedful.notes import cues, talk
 from heedful.recall.calibration import DIALOGUE
 from heedful.recall.words import words
@@ -42,7 +42,8 @@ class Dialogue:
         }
         self._wants_reply = bool(_FOR_THE_ASSISTANTS_WORDS.search(query))
         self._speakers = {key: talk.speaker(one.text) for key, one in self._turns.items()}
-        self._is_personal = talk.is_personal(query) and talk.is_question(query)
+        self._is_question = talk.is_question(query)
+        self._is_personal = talk.is_personal(query) and self._is_question
         asked = set(words(query))
         self._named = {name for name in set(self._speakers.values()) if name and asked.intersection(words(name))}
 
@@ -79,6 +80,20 @@ class Dialogue:
                 total += DIALOGUE.news * cues.tells_of_change(turn.text)
                 scores[key] = DIALOGUE.scale * total * self.voice(key)
         return scores
+
+    def followed_up(self, scores: Mapping[int, float], vectors: Mapping[int, Vectors]) -> dict[int, float]:
+        """What the asker said later on the best turn's subject, which is often put in none of the question's words."""
+        own = [key for key in self._turns if key in scores and self._turns[key].source is Source.USER]
+        if not (own and self._is_question) or self._named:
+            return {}
+        lead = self._turns[max(own, key=lambda key: scores[key])]
+        raised = {
+            key: scores[key] + DIALOGUE.follow_up * float(vectors[key] @ vectors[lead.key])
+            for key in own
+            if self._turns[key].at > lead.at and self._turns[key].thread != lead.thread
+        }
+        # It never passes that turn: only a link says that it replaces it.
+        return {key: max(scores[key], min(score, 0.99 * scores[lead.key])) for key, score in raised.items()}
 
     def voice(self, key: int) -> float:
         """A question is mostly about the person that it names, or else about the user."""

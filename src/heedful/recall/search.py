@@ -183,6 +183,7 @@ def _fuse(
 
     scores = {hit.key: own[hit.key] for hit in hits if is_relevant(hit)}
     scores |= dialogue.scores(own, scores.keys())
+    scores |= dialogue.followed_up(scores, {hit.key: hit.vector for hit in hits})
     gains = {key: favour[key] * dialogue.voice(key) for key in scores.keys() & favour.keys()}
     return [Scored(hit, scores[hit.key] + gains.get(hit.key, 0.0)) for hit in hits if hit.key in scores]
 
