@@ -8,6 +8,7 @@ the kind `both` needs `also` to be there too, with neither outdated.
 import argparse
 import json
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
@@ -50,9 +51,13 @@ def chats(folder: Path) -> dict[str, list[bool]]:
         with heedful.open(":memory:", clearance=CLEARANCE) as store:
             tell(store, chat)
             for question in chat["questions"]:
-                right = is_right(question, store.recall(question["query"], as_of=chat["now"], budget=BUDGET))
+                recall = store.recall(question["query"], as_of=chat["now"], budget=BUDGET)
+                right = is_right(question, recall)
                 results["all questions"].append(right)
                 results[question["kind"]].append(right)
+                if question["kind"] == "changed":
+                    by_relevance = replace(recall, context="\n".join(note.text for note in recall.evidence))
+                    results["changed, in the evidence's order"].append(is_right(question, by_relevance))
             notes = list(store.list())
         stale = [question["stale"] for question in chat["questions"] if "stale" in question]
         results["stale facts marked outdated"] += [is_marked(words, notes) for words in stale]

@@ -41,7 +41,8 @@ _LASTING = re.compile(
     re.IGNORECASE,
 )
 _EVERY_ANSWER = re.compile(
-    r"\b(?:(?<!never )(?<!always )(?:answers|replies)|responses|explanations|emojis?|emoticons|bullet(?: point)?s"
+    r"\b(?:(?<!never )(?<!always )(?<!need )(?<!want )(?<!the )(?:answers|replies)|responses|explanations"
+    r"|emojis?|emoticons|bullet(?: point)?s"
     r"|jargon|exclamation (?:mark|point)s|em[ -]dashes|disclaimers|caveats|preambles?|pleasantries|small talk"
     r"|pep talks?|sugar-?coat\w*|swearing|metric|imperial|celsius|fahrenheit|24[ -]hour (?:clock|time)"
     r"|(?:british|american|uk|us) (?:english|spellings?)|plain (?:english|language)|being called"
@@ -60,7 +61,15 @@ _TO_THE_ASSISTANT = re.compile(
     re.IGNORECASE,
 )
 _THIS_ONCE = re.compile(
-    r"\b(?:this (?:time|once|one)|for now|today|tonight|never mind|(?:for|in) (?:this|the following)(?! (?:chat|conversation)))\b",
+    r"\b(?:this (?:time|once|one)|for now|today\W*,|tonight|never mind"
+    r"|(?:for|in) (?:this|the following)(?! (?:chat|conversation)))\b",
+    re.IGNORECASE,
+)
+# A habit that the assistant is to drop. With "it" or "her" in place of the habit, it is about one task.
+_FORBIDS_A_HABIT = re.compile(
+    r"(?:^|[,;:] |\b(?:and|so|but|please) )(?:do not|don['’]?t|no need to) "
+    r"(?:open|start|begin|end|finish|use|add|apologi[sz]e|lecture|flatter|praise|pad|hedge|call me|ask me|remind me)\b"
+    r"(?! (?:it|this|that|him|her|them|the|yet)\b)",
     re.IGNORECASE,
 )
 _ONE_TASK = re.compile(
@@ -111,6 +120,8 @@ def _says_how_to_answer(sentence: str, is_turn: bool) -> bool:
         # A note on its own is as likely to be a rule of the workplace, which applies only where it is relevant.
         is_about_answers = names_a_style or (lasts and _OF_ANSWERING.search(sentence))
         return bool(is_about_answers and _REQUEST.search(sentence) and _TO_THE_ASSISTANT.search(sentence))
+    if _FORBIDS_A_HABIT.search(sentence):
+        return True
     return bool(_REQUEST.search(sentence) and (lasts or (names_a_style and not _ONE_TASK.search(sentence))))
 
 
