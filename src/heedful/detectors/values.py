@@ -74,7 +74,7 @@ def stands_in(value: str, *, literal: bool = True) -> bool:
     value = value[:_LONGEST_JUDGED]
     if HANDLE.search(value) or _TEMPLATE.fullmatch(value) or _BLANKED.fullmatch(value):
         return True
-    if re.fullmatch(r"[\w.]+\(\)", value):
+    if re.fullmatch(r"[\w.]+\(\)", value) or (not literal and value.startswith("<<")):  # A call, or a redirection.
         return True
     if not literal and _EXPRESSION.fullmatch(value):
         return not is_random(value) or bool(re.search(r"[(\[]['\"]", value))
