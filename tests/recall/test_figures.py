@@ -36,9 +36,10 @@ def test_real_instruction_files_are_hardly_masked(measures, shared):
 def test_talk_is_found_and_seldom_stopped(measures, shared):
     stopped, found = measures.conversations(shared / "outside-data")
     assert mean(stopped) <= 0.03
-    assert mean(found) >= 0.72
+    assert mean(found) >= 0.78
 
 
+@pytest.mark.slow
 def test_later_questions_about_a_chat_are_answered(measures):
     results = importlib.import_module("chats").chats(BENCHMARKS / "sample-chats" / "fresh")
     assert mean(results["all questions"]) >= 0.8
