@@ -35,7 +35,7 @@ def test_the_official_client_against_a_real_process(path, token, mode):
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert {name: sorted(tool.input_schema["properties"]) for name, tool in tools.items()} == {
                 "remember": ["text"],
-                "recall": ["query"],
+                "recall": ["query", "since", "until"],
                 "forget": ["id"],
                 "authorize": ["arguments", "tool"],
                 "wait": ["request_id", "timeout"],
