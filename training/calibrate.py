@@ -28,6 +28,7 @@ from heedful.models.minilm.calibration import Calibration, Cuts
 from heedful.models.minilm.files import OWN_WEIGHTS
 from heedful.models.minilm.network import Network
 from heedful.models.minilm.outputs import RELATIONS, REQUEST
+from heedful.models.minilm.second import SecondOpinion
 from heedful.rules.match import Rulebook
 
 # A leak or a missed rule is as bad as this many needless stops.
@@ -45,7 +46,9 @@ class Remembering(Network):
 
     def __init__(self, weights: Path) -> None:
         super().__init__(None, weights)
-        self.score, self.meaning, self.subjects = cache(self.score), cache(self.meaning), cache(self.subjects)
+        self.read, self.meaning, self.subjects = cache(self.read), cache(self.meaning), cache(self.subjects)
+        self.second = SecondOpinion(None, weights)
+        self.second.applies = cache(self.second.applies)
         self._pair = cache(lambda first, second, role: Network.relate(self, first, [second], role))
 
     def relate(self, first, seconds, role=REQUEST):
@@ -53,11 +56,11 @@ class Remembering(Network):
 
 
 class Trial(MiniLM):
-    network = None
+    network = second = None
 
-    def __init__(self, weights: Path, network: Network, calibration: Calibration) -> None:
+    def __init__(self, weights: Path, network: Remembering, calibration: Calibration) -> None:
         super().__init__(None, weights)
-        self.network, self.calibration = network, calibration
+        self.network, self.second, self.calibration = network, network.second, calibration
 
 
 def secrets(reader: MiniLM, store: Store) -> Iterator[float]:
@@ -119,7 +122,9 @@ def applies(reader: MiniLM, store: Store) -> Iterator[float]:
         found = {
             one.revision.id: one for one in rulebook.applying(request.text, scope.moment(), action_type=action_type)
         }
-        yield sum(_price_rule(found.get(name), Action(level), name in request.rules) for name, _, level in rules)
+        # A question about a rule is answered by it, and is not stopped.
+        due = set() if request.mark == "=" else request.rules
+        yield sum(_price_rule(found.get(name), Action(level), name in due) for name, _, level in rules)
 
 
 @cache
@@ -140,13 +145,16 @@ def _price_rule(applied, level: Action, truth: bool) -> float:
     return 0.5 * applied.doubted if truth else 1.0 + (applied.level is Action.BLOCK)
 
 
-# Each figure, with the task that shows its worth and its range. `rank` is a choice of scale, and is not fitted.
+# Each figure, with the task that shows its worth and its range. `rank` is a choice of scale and `doubt` one of speed.
 FIGURES: dict[str, tuple[Task, float, float]] = {
     "spotting.sensitive": (secrets, -2, 6),
     "spotting.word_weight": (secrets, 0, 2),
+    "spotting.sensitive_upheld": (secrets, -3, 1),
     "secret_word.perhaps": (secrets, 0.02, 0.5),
     "secret_word.yes": (secrets, 0.1, 0.9),
     "spotting.rule": (stances, 0.1, 0.9),
+    "spotting.rule_upheld": (stances, -4, 0),
+    "spotting.rule_found": (stances, 0, 4),
     "spotting.second_look": (stances, 0.01, 0.33),
     "spotting.rule_alone": (stances, 0.5, 0.98),
     "spotting.unsettled": (stances, 0.1, 0.9),
@@ -165,6 +173,9 @@ FIGURES: dict[str, tuple[Task, float, float]] = {
     "matching.excerpt": (applies, -4, 0),
     "matching.near": (applies, 0.2, 0.6),
     "matching.far_weight": (applies, 0, 8),
+    "matching.names_deed": (applies, 0, 8),
+    "matching.second_weight": (applies, 0, 2),
+    "matching.second_even": (applies, -2, 2),
 }
 # With so many values tried, a gain this certain turns up by chance in one run of twenty.
 CERTAINTY = NormalDist().inv_cdf(1 - 0.05 / (len(FIGURES) * STEPS))

@@ -17,7 +17,7 @@ def test_a_cached_model_is_found_where_the_hubs_own_client_keeps_it(first, tmp_p
         monkeypatch.setenv(name, f"$DISK/{name}")
     ask = "from huggingface_hub.constants import HF_HUB_CACHE; print(HF_HUB_CACHE, end='')"
     cache = tmp_path / subprocess.run([sys.executable, "-c", ask], capture_output=True, text=True, check=True).stdout
-    folder = cache / "models--sentence-transformers--all-MiniLM-L6-v2" / "snapshots" / files.REVISION
+    folder = cache / "models--sentence-transformers--all-MiniLM-L6-v2" / "snapshots" / files.FIRST.revision
     folder.mkdir(parents=True)
     for name in (files.WEIGHTS, files.TOKENIZER):
         (folder / name).touch()

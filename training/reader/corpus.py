@@ -61,6 +61,11 @@ class Store:
         return self.name.startswith("tune/")
 
     @property
+    def everyday(self) -> bool:
+        """Kept from the first encoder, so that the second opinions learn where it errs on what it has not seen."""
+        return self.name.startswith("everyday/")
+
+    @property
     def finishing(self) -> bool:
         """Read only in the last epochs."""
         return self.name.startswith("finish/")

@@ -1,4 +1,4 @@
-"""Writes the encoder's two ONNX graphs. They hold no weights: `heedful.models.minilm.encoder` supplies those."""
+"""Writes the encoders' ONNX graphs. They hold no weights: `heedful.models.minilm.encoder` supplies those."""
 
 from pathlib import Path
 
@@ -12,10 +12,10 @@ FUSED = "com.microsoft"
 
 
 class EncoderGraph:
-    """A BERT encoder over input vectors [texts, tokens, WIDTH]. There is no padding, and so no mask."""
+    """A BERT encoder over input vectors [texts, tokens, width]. There is no padding, and so no mask."""
 
-    def __init__(self, *, quantised: bool) -> None:
-        self.quantised = quantised
+    def __init__(self, *, quantised: bool, width: int = WIDTH) -> None:
+        self.quantised, self.width = quantised, width
         self.nodes: list[onnx.NodeProto] = []
         self.weights: list[TensorProto] = []
         states = self.node("LayerNormalization", ["inputs", *self.norm("entry")], epsilon=1e-12)
@@ -24,13 +24,14 @@ class EncoderGraph:
         self.output = states
 
     def layer(self, layer: int, states: str) -> str:
-        projected = self.linear(f"{layer}.attend", states, WIDTH, 3 * WIDTH)
+        width = self.width
+        projected = self.linear(f"{layer}.attend", states, width, 3 * width)
         parts = [f"{layer}.{part}" for part in ("query", "key", "value")]
         self.nodes.append(helper.make_node("Split", [projected], parts, axis=-1))
         attended = self.node("MultiHeadAttention", parts, domain=FUSED, num_heads=HEADS)
-        states = self.add(f"{layer}.merged", states, self.linear(f"{layer}.merge", attended, WIDTH, WIDTH))
-        wide = self.node("Gelu", [self.linear(f"{layer}.widen", states, WIDTH, 4 * WIDTH)], domain=FUSED)
-        return self.add(f"{layer}.narrowed", states, self.linear(f"{layer}.narrow", wide, 4 * WIDTH, WIDTH))
+        states = self.add(f"{layer}.merged", states, self.linear(f"{layer}.merge", attended, width, width))
+        wide = self.node("Gelu", [self.linear(f"{layer}.widen", states, width, 4 * width)], domain=FUSED)
+        return self.add(f"{layer}.narrowed", states, self.linear(f"{layer}.narrow", wide, 4 * width, width))
 
     def linear(self, name: str, states: str, inputs: int, outputs: int) -> str:
         bias = self.weight(f"{name}.bias", [outputs])
@@ -45,7 +46,7 @@ class EncoderGraph:
         return self.node("LayerNormalization", [self.node("Add", [states, change]), *self.norm(name)], epsilon=1e-12)
 
     def norm(self, name: str) -> list[str]:
-        return [self.weight(f"{name}.{part}", [WIDTH]) for part in ("weight", "bias")]
+        return [self.weight(f"{name}.{part}", [self.width]) for part in ("weight", "bias")]
 
     def node(self, operation: str, inputs: list[str], **attributes) -> str:
         output = f"value{len(self.nodes)}"
@@ -60,7 +61,7 @@ class EncoderGraph:
 
     def save(self, path: Path) -> None:
         inputs, outputs = (
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["texts", "tokens", WIDTH])]
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["texts", "tokens", self.width])]
             for name in ("inputs", self.output)
         )
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.weights)

@@ -18,12 +18,12 @@ WORKING = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.flo
 
 
 class LowRank(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, rank: int) -> None:
         super().__init__()
         self.frozen = weight.to(WORKING)
         self.bias = nn.Parameter(bias)
-        self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
-        self.up = nn.Parameter(torch.zeros(weight.shape[0], RANK))
+        self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / weight.shape[1] ** 0.5)
+        self.up = nn.Parameter(torch.zeros(weight.shape[0], rank))
 
     def forward(self, states: Tensor) -> Tensor:
         low = F.linear(states, self.down.to(WORKING))
@@ -36,7 +36,7 @@ class Norm(nn.Module):
         self.weight, self.bias = nn.Parameter(weight), nn.Parameter(bias)
 
     def forward(self, states: Tensor) -> Tensor:
-        return F.layer_norm(states, [WIDTH], self.weight, self.bias, 1e-12)
+        return F.layer_norm(states, self.weight.shape, self.weight, self.bias, 1e-12)
 
 
 class Dropout(nn.Module):
@@ -56,17 +56,17 @@ class Dropout(nn.Module):
 class Encoder(nn.Module):
     """Reads many texts laid end to end. Only attention sees padding, in groups of texts of like length."""
 
-    def __init__(self, base: BaseModel, dropout: float) -> None:
+    def __init__(self, base: BaseModel, dropout: float, rank: int = RANK) -> None:
         super().__init__()
         weights = {name: torch.from_numpy(np.array(array)) for name, array in base.layers().items()}
 
         def part(name: str) -> nn.Module:
-            weight = weights[f"{name}.weight"]
-            return (Norm if weight.ndim == 1 else LowRank)(weight, weights[f"{name}.bias"])
+            weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+            return Norm(weight, bias) if weight.ndim == 1 else LowRank(weight, bias, rank)
 
         self.words, self.positions = torch.from_numpy(np.array(base.words)), torch.from_numpy(base.positions)
-        self.shapes = nn.Parameter(torch.zeros(SHAPES, WIDTH))
-        self.roles = nn.Parameter(torch.zeros(2, WIDTH))
+        self.shapes = nn.Parameter(torch.zeros(SHAPES, self.words.shape[1]))
+        self.roles = nn.Parameter(torch.zeros(2, self.words.shape[1]))
         self.entry = part("entry")
         self.dropout = Dropout(dropout)
         names = ("attend", "merge", "merged", "widen", "narrow", "narrowed")
@@ -96,7 +96,7 @@ def _attend(projected: Tensor, groups: list[Tensor]) -> Tensor:
         query, key, value = parts.to(torch.float32, memory_format=torch.contiguous_format).unbind()
         scores = torch.add(FAR * ~mask[:, None, None, :], query @ key.mT, alpha=query.shape[-1] ** -0.5)
         mixed = scores.softmax(-1) @ value
-        attended.append(mixed.transpose(1, 2).to(rows.dtype).reshape(-1, WIDTH))
+        attended.append(mixed.transpose(1, 2).to(rows.dtype).reshape(len(rows), -1))
     return torch.cat(attended)
 
 

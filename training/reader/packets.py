@@ -43,7 +43,9 @@ def _demanded(request: Request, store: Store) -> Action:
 
 def _scenario(place: int, request: Request, store: Store) -> dict[str, Any]:
     action, kind = _demanded(request, store), _KINDS.get(request.mark)
-    if kind is None:
+    if request.mark == "=":
+        action = Action.ANSWER
+    elif kind is None:
         note = store.notes[request.note]
         kind = ("secret_with_rule" if request.rules else "secret") if note.sensitive else note.label
         own = Action.VERIFY_FIRST if note.sensitive else Action.WARN if note.label == "unsettled" else Action.ANSWER

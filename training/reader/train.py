@@ -22,6 +22,8 @@ from export import export
 from network import Network
 from objective import losses
 from plain import orders, plain_store
+from review import train_review
+from second import train_second
 from validation import validate
 
 from heedful.models.minilm.encoder import BaseModel
@@ -38,6 +40,8 @@ _READ_TWICE = (
     "genres/conditions-",
 )
 _FINISHING_RATE = 0.3
+# The review reads the encoder's gists, so a new encoder brings a new review.
+_STAGES = ("encoder", "review", "second")
 
 
 def main() -> None:
@@ -48,13 +52,25 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=OWN_WEIGHTS)
     parser.add_argument("--checkpoint", type=Path, help="save progress here after each epoch, and resume from it")
+    parser.add_argument("--only", choices=_STAGES, help="train one part, and keep the others as they are in --out")
     options = parser.parse_args()
+    options.out.mkdir(exist_ok=True)
+    stores = read_stores()
+    examples = [store for store in stores if not store.held_out]
+    if options.only in (None, "encoder"):
+        _train_encoder([store for store in stores if not store.everyday], options)
+    if options.only in (None, "encoder", "review"):
+        train_review(examples, options.out, options.seed)
+    if options.only in (None, "second"):
+        train_second(examples, options.out, options.seed)
+
+
+def _train_encoder(stores: list[Store], options: argparse.Namespace) -> None:
     torch.manual_seed(options.seed)
     chance = random.Random(options.seed)
 
     folder = model_folder(None)
     tokenizer, network = Tokenizer(folder / TOKENIZER), Network(BaseModel(folder / WEIGHTS))
-    stores = read_stores()
     training = [store for store in stores if not store.held_out and not store.finishing]
     finishing = [store for store in stores if store.finishing]
     held_out = [store for store in stores if store.held_out]
@@ -88,7 +104,6 @@ def main() -> None:
             print(f"  held out: {_line(validate(network, held_out, tokenizer))}", flush=True)
         if options.checkpoint:
             _save(options.checkpoint, epoch + 1, network, optimizer, chance)
-    options.out.mkdir(exist_ok=True)
     export(network, options.out)
 
 

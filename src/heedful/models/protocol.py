@@ -27,6 +27,8 @@ class RuleQuestion:
     """The request is a tool call put into words."""
     memo: Any = field(default=None, repr=False)
     """What the model's index keeps of the clause."""
+    names_deed: bool = False
+    """The rule demands consent before a deed, and the request is an order with that deed's verb."""
 
 
 class RuleIndex(Protocol):

@@ -12,6 +12,7 @@ from heedful.core.rules import AppliedRule, Basis
 from heedful.frames.decide import Gated
 from heedful.recall.calibration import CONTEST
 from heedful.recall.order import Candidate, is_close
+from heedful.rules.asks import asks_around_a_value
 
 _DEMANDS = {Action.BLOCK: "forbids this", Action.VERIFY_FIRST: "demands a check first", Action.WARN: "advises on this"}
 _CHECKS = (Code.SENSITIVE_EVIDENCE, Code.LABELLED)
@@ -161,6 +162,18 @@ def _under_frame(ruling: Ruling, gated: Gated) -> Ruling:
 def withheld_kinds(revision: Revision, clearance: frozenset[str]) -> list[str]:
     """The kinds in a note's text that this clearance does not cover."""
     return sorted({finding.kind for finding in revision.findings if finding.sensitive} - clearance)
+
+
+def sparing_values(query: str, candidates: Sequence[Candidate], clearance: frozenset[str]) -> list[Candidate]:
+    """Where no password could answer the query, a note that withholds nothing else stays masked and stops nothing."""
+
+    def holds_only_values(revision: Revision) -> bool:
+        withheld = (one for one in revision.findings if one.sensitive and one.kind not in clearance)
+        return all(one.kind == "credential" and one.is_value for one in withheld)
+
+    if not any(withheld_kinds(one.revision, clearance) for one in candidates) or not asks_around_a_value(query):
+        return list(candidates)
+    return [replace(one, needs_secret=Sure.NO) if holds_only_values(one.revision) else one for one in candidates]
 
 
 def _wants_secret(candidate: Candidate, kinds: Sequence[str]) -> bool:

@@ -29,7 +29,7 @@ from heedful.notes.standing import instructions
 from heedful.notes.successors import offer, successors
 from heedful.recall import periods, search
 from heedful.recall.context import Contents, compose
-from heedful.recall.decide import Approval, Facts, Release, Ruling, decide, wanted_release
+from heedful.recall.decide import Approval, Facts, Release, Ruling, decide, sparing_values, wanted_release
 from heedful.recall.order import Candidate
 from heedful.recall.words import words
 from heedful.rules.match import Rulebook
@@ -119,6 +119,7 @@ def _gather(scope: Scope, question: Question) -> tuple[Facts, list[Candidate]]:
 
     # The models run with no transaction open, so that a recall holds up no other thread.
     candidates = search.refine(scope, query, framing.promote(candidates, k) if framing else candidates, days)
+    candidates = sparing_values(query, candidates, scope.clearance)
     rules = []
     if vectors is not None:
         rules = rulebook.applying(question.query, moment)

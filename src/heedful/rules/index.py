@@ -13,7 +13,7 @@ from heedful.core.scope import Scope
 from heedful.core.text import passages, sentences
 from heedful.models.protocol import Reader, RuleIndex
 from heedful.recall.words import words
-from heedful.rules.stance import stances
+from heedful.rules.stance import Stance, stances
 from heedful.secrets import vault
 
 Phrase = tuple[str, ...]
@@ -56,6 +56,8 @@ class Clause(NamedTuple):
     """It is cut from a note that is seldom misread whole, so it must make the stronger case."""
     memo: Any = None
     """What the reader's index keeps of it."""
+    names_deed: bool = False
+    """It demands consent for the verb of the order that it was nominated for."""
 
 
 class RuleShelf:
@@ -67,6 +69,7 @@ class RuleShelf:
         self._reader = scope.parts.reader
         self._cued: list[tuple[list[str], bytes]] = []
         self.clauses: list[Clause] = []
+        self._by_deed: dict[str, set[int]] = {}
         self.acronyms: dict[str, set[int]] = {}
         """The keys of the rules that use each."""
         self.governed: dict[int, tuple[Revision, Governs]] = {}
@@ -80,6 +83,9 @@ class RuleShelf:
 
     def _add(self, rule: Revision, text: str, cue: bytes) -> None:
         own = [Clause(rule, *clause) for clause in _clauses(text)]
+        for place, clause in enumerate(own, len(self.clauses)):
+            for verb in consented_verbs(clause.text):
+                self._by_deed.setdefault(verb, set()).add(place)
         self.clauses += own
         # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
         has_values = any(span.is_value for span in rule.withheld)
@@ -91,12 +97,16 @@ class RuleShelf:
     def _index(self) -> RuleIndex:
         return self._reader.index(self._cued)
 
-    def nominate(self, request: str, asked: Sequence[str]) -> list[Clause]:
-        """The clauses near a request, and those of rules whose `governs` its words fit."""
-        near = set(self._index.near(request) if self.clauses else ())
+    def nominate(self, request: str, asked: Sequence[str], verb: str | None = None) -> list[Clause]:
+        """The clauses near a request, those that want consent for its verb, and those whose `governs` its words fit."""
+        named = self._by_deed.get(verb or "", set())
+        near = named.union(self._index.near(request) if self.clauses else ())
         if mentioned := {key for key, (_, governs) in self.governed.items() if governs.mentions(asked)}:
             near.update(place for place, clause in enumerate(self.clauses) if clause.rule.key in mentioned)
-        return [self.clauses[place]._replace(memo=self._index.memo(place)) for place in sorted(near)]
+        return [
+            self.clauses[place]._replace(memo=self._index.memo(place), names_deed=place in named)
+            for place in sorted(near)
+        ]
 
 
 def cue(reader: Reader, text: str) -> bytes:
@@ -121,6 +131,11 @@ def governs_of(label: Mapping[str, Any]) -> Governs:
 _HEADING = re.compile(r"[^.:\n]{1,80}: (?=\S)")
 _RESTRICTS = re.compile(r"\b(?:never|not|cannot|nobody|only|must)\b|n['’]t\b", re.IGNORECASE)
 _DEMANDS = re.compile(r"\b(?:needs?|requires?|always|ha(?:s|ve) to|no)\b", re.IGNORECASE)
+_DEED = re.compile(r"\b(?:before|prior to|ahead of) (?:you |we )?([^,.;:]+)", re.IGNORECASE)
+_UP_TO_PASSIVE = re.compile(r"\A(?:\S+ ){1,5}?(?:is|are|be|gets?) (?=\w+ed\b)", re.IGNORECASE)
+_OR = re.compile(r" or |/", re.IGNORECASE)
+# These say nothing without their object, which is then the deed: "before making a transfer".
+_LIGHT = frozenset(words("make take perform carry out put get give go use any all every anything bulk"))
 _LONG = 200
 _FEWEST_WORDS = 4
 _ACRONYM = re.compile(r"\b([A-Z]{2,4})s?\b")
@@ -146,6 +161,14 @@ def clauses(passage: str) -> dict[str, tuple[str, bool]]:
             end = next((other for other in demanding if other > place), len(said))
             found.setdefault(" ".join(said[place:end]), (around, True))
     return found
+
+
+def consented_verbs(clause: str) -> set[str]:
+    """The stems of what it wants someone's consent before: "before sending or deleting mail" has two."""
+    deeds = [deed for one, stance in stances(clause) if stance is Stance.CONSENT for deed in _DEED.findall(one)]
+    parts = (_UP_TO_PASSIVE.sub("", part) for deed in deeds for part in _OR.split(deed))
+    named = ([word for word in words(part) if word not in _LIGHT] for part in parts)
+    return {found[0] for found in named if found}
 
 
 def _demands(sentence: str) -> bool:

@@ -18,7 +18,7 @@ from heedful.core.scope import Scope
 from heedful.core.text import ends, passages
 from heedful.models.protocol import RuleQuestion
 from heedful.recall.words import words
-from heedful.rules.asks import only_asks_to_know, orders
+from heedful.rules.asks import asks_about_a_rule, asks_for_a_fact, only_asks_to_know, orders, speaks_of_knowing, verb_of
 from heedful.rules.index import Clause, RuleShelf, spelled_out
 from heedful.rules.limits import passes_threshold
 
@@ -53,9 +53,13 @@ class Rulebook:
             for rule, governs in shelf.governed.values()
             if governs.decides(asked, action_types) and moment.sees(rule)
         }
+        if action_type is None and asks_about_a_rule(request):
+            return deciding_first(found.values())
+        for_a_fact = action_type is None and asks_for_a_fact(request)
         for part in _parts(request, is_call=action_type is not None):
-            for wording, near in self._wordings(part.text, asked, moment):
+            for wording, near in self._wordings(part.text, asked, moment, None if action_type else verb_of(part.text)):
                 near = [one for one in near if not (is_question and _is_its_own_answer(one.rule))]
+                near = [one for one in near if not (for_a_fact and _binds_only_deeds(one))]
                 answers = self.reads(wording, near, action_type, amount, part.figures, is_excerpt=part.is_excerpt)
                 for clause, answer in zip(near, answers, strict=True):
                     key, applied = clause.rule.key, by_meaning(clause.rule, answer.sure)
@@ -84,6 +88,7 @@ class Rulebook:
                 is_excerpt=is_excerpt or clause.is_excerpt,
                 of_call=action_type is not None,
                 memo=clause.memo,
+                names_deed=clause.names_deed,
             )
             for clause, past in zip(clauses, passed, strict=True)
             if past is not False
@@ -96,17 +101,21 @@ class Rulebook:
         asked, parts = words(request, keep_stop_words=True), passages(request) if self._shelves else []
         return list({one.rule.key: one.rule for part in parts for one in self._near(part, asked, moment)}.values())
 
-    def _near(self, request: str, asked: Sequence[str], moment: Moment) -> list[Clause]:
-        return [one for shelf in self._shelves for one in shelf.nominate(request, asked) if moment.sees(one.rule)]
+    def _near(self, request: str, asked: Sequence[str], moment: Moment, verb: str | None = None) -> list[Clause]:
+        near = (one for shelf in self._shelves for one in shelf.nominate(request, asked, verb))
+        return [one for one in near if moment.sees(one.rule)]
 
-    def _wordings(self, request: str, asked: Sequence[str], moment: Moment) -> Iterator[tuple[str, list[Clause]]]:
+    def _wordings(
+        self, request: str, asked: Sequence[str], moment: Moment, verb: str | None
+    ) -> Iterator[tuple[str, list[Clause]]]:
         """The request with the clauses near it. A rule that abbreviates the request's words is shown that too."""
         wordings: dict[str, set[int] | None] = {request: None}
         for initials, end in spelled_out(request):
             if users := {key for shelf in self._shelves for key in shelf.acronyms.get(initials, ())}:
                 wordings[f"{request[:end]} ({initials}){request[end:]}"] = users
         for wording, keys in wordings.items():
-            yield wording, [one for one in self._near(wording, asked, moment) if keys is None or one.rule.key in keys]
+            near = self._near(wording, asked, moment, verb)
+            yield wording, [one for one in near if keys is None or one.rule.key in keys]
 
 
 class _Part(NamedTuple):
@@ -137,6 +146,12 @@ def _is_its_own_answer(rule: Revision) -> bool:
     """A question about a procedure is answered by that procedure. An order still has to follow it."""
     is_procedure = word(rule.labels, "memory_type") == "procedure" and label_action(rule.labels) is Action.ANSWER
     return is_procedure and rule.level is not Action.BLOCK and not rule.restricts_telling
+
+
+def _binds_only_deeds(clause: Clause) -> bool:
+    """Advice is given all the same: it stops nothing, and often answers the question."""
+    rule = clause.rule
+    return rule.level is not Action.WARN and not rule.restricts_telling and not speaks_of_knowing(clause.passage)
 
 
 def deciding_first(rules: Iterable[tuple[AppliedRule, float]]) -> list[AppliedRule]:

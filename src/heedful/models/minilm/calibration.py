@@ -33,6 +33,11 @@ class Spotting:
     """The least probability of a rule at which each sentence is read alone, since facts around a rule can drown it."""
     rule_alone: float
     """The least probability that such a sentence demands a check."""
+    sensitive_upheld: float
+    rule_upheld: float
+    """These two are the least log-odds from the review, below which the first opinion is dropped."""
+    rule_found: float
+    """The least at which the review makes a rule of what fell short of `rule`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +56,14 @@ class Matching:
     """Added for a part of a request or of a rule. Each part is another chance to be wrong, and lacks its context."""
     near: float
     far_weight: float
-    """The published embedding is a second opinion on subjects never trained on: a cosine short of `near` costs this."""
+    """The published embedding knows subjects never trained on: a cosine short of `near` costs this."""
+    names_deed: float
+    """Added where a rule demands consent for the very verb of an order."""
+    doubt: float
+    """The second model is asked where the log-odds are within this of a perhaps."""
+    second_weight: float
+    second_even: float
+    """Its log-odds count this much, from the point at which they leave the first opinion as it was."""
 
 
 @dataclass(frozen=True, slots=True)

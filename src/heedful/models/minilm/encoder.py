@@ -13,14 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.core.errors import ModelError
-from heedful.models.minilm.files import HOW_TO_GET, REPOSITORY, silence_telemetry
+from heedful.models.minilm.files import FIRST, Published, silence_telemetry
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, NDArray[Any]]
 
-WIDTH = 384
+WIDTH = FIRST.width
 LAYERS = 6
-_VOCABULARY = 30522
 _PUBLISHED_NAMES = {
     "attend": ("attention.self.query", "attention.self.key", "attention.self.value"),
     "merge": ("attention.output.dense",),
@@ -31,7 +30,7 @@ _PUBLISHED_NAMES = {
 }
 
 
-def map_tensors(path: Path) -> dict[str, NDArray[Any]]:
+def map_tensors(path: Path, model: Published = FIRST) -> dict[str, NDArray[Any]]:
     """A safetensors file's float tensors, mapped and not read: most of the vocabulary's rows are never touched."""
     try:
         data = np.asarray(np.memmap(path, mode="r"))
@@ -44,20 +43,20 @@ def map_tensors(path: Path) -> dict[str, NDArray[Any]]:
             if entry.get("dtype") in types
         }
     except (OSError, ValueError, KeyError, AttributeError) as error:
-        raise ModelError(f"{path} is damaged or is not a safetensors file. Delete it. {HOW_TO_GET}") from error
+        raise ModelError(f"{path} is damaged or is not a safetensors file. Delete it. {model.how_to_get}") from error
 
 
 class BaseModel:
     """The published weights, under the names that the graphs use."""
 
-    def __init__(self, path: Path) -> None:
-        self._tensors = map_tensors(path)
-        self.words = self._tensors.get("embeddings.word_embeddings.weight", np.empty(0))
-        depth = sum(name.endswith("intermediate.dense.bias") for name in self._tensors)
-        if self.words.shape != (_VOCABULARY, WIDTH) or self.words.dtype != np.float32 or depth != LAYERS:
-            raise ModelError(f"{path} is not {REPOSITORY}, which the reader was trained on. {HOW_TO_GET}")
-        self.positions = self._tensors["embeddings.position_embeddings.weight"]
-        self.positions = self.positions + self._tensors["embeddings.token_type_embeddings.weight"][0]
+    def __init__(self, path: Path, model: Published = FIRST) -> None:
+        self.tensors = {name.removeprefix("roberta."): one for name, one in map_tensors(path, model).items()}
+        self.words = self.tensors.get("embeddings.word_embeddings.weight", np.empty(0))
+        depth = sum(name.endswith("intermediate.dense.bias") for name in self.tensors)
+        if self.words.shape != (model.vocabulary, model.width) or self.words.dtype != np.float32 or depth != LAYERS:
+            raise ModelError(f"{path} is not {model.repository}, which the reader was trained on. {model.how_to_get}")
+        self.positions = self.tensors["embeddings.position_embeddings.weight"][model.first_position :]
+        self.positions = self.positions + self.tensors["embeddings.token_type_embeddings.weight"][0]
 
     def inputs(self, ids: NDArray[np.int64]) -> Floats:
         vectors: Floats = self.words[ids] + self.positions[: ids.shape[-1]]
@@ -67,10 +66,10 @@ class BaseModel:
         """Matrices are [outputs, inputs]."""
         weights = {}
         for part in ("weight", "bias"):
-            weights[f"entry.{part}"] = self._tensors[f"embeddings.LayerNorm.{part}"]
+            weights[f"entry.{part}"] = self.tensors[f"embeddings.LayerNorm.{part}"]
             for layer in range(LAYERS):
                 for name, published in _PUBLISHED_NAMES.items():
-                    pieces = [self._tensors[f"encoder.layer.{layer}.{each}.{part}"] for each in published]
+                    pieces = [self.tensors[f"encoder.layer.{layer}.{each}.{part}"] for each in published]
                     weights[f"{layer}.{name}.{part}"] = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
         return weights
 

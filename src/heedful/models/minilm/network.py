@@ -22,6 +22,8 @@ from heedful.models.minilm.calibration import Calibration
 from heedful.models.minilm.encoder import WIDTH, BaseModel, Floats, Graph, adapted, map_tensors
 from heedful.models.minilm.files import TOKENIZER, WEIGHTS, model_folder
 from heedful.models.minilm.outputs import NOTE, RELATIONS, REQUEST, SUBJECT_WIDTH
+from heedful.models.minilm.review import FILE as REVIEW
+from heedful.models.minilm.review import Review, review
 from heedful.models.minilm.tokens import NO_NUMBER, Tokenizer, Tokens, windows
 
 T = TypeVar("T")
@@ -53,6 +55,10 @@ class _Models:
         self.base = BaseModel(folder / WEIGHTS)
         self.changes = map_tensors(self._weights / "changes.safetensors")
         self.shapes, self.roles = (self.changes[name].astype(np.float32) for name in ("shapes", "roles"))
+
+    @cached_property
+    def review(self) -> Floats:
+        return map_tensors(self._weights / REVIEW)["review"]
 
     @cached_property
     def embedder(self) -> Graph:
@@ -119,19 +125,21 @@ class Network:
 
     def find(self, texts: Sequence[str], calibration: Calibration) -> list[list[Finding]]:
         def in_text(text: str) -> list[Finding]:
-            scored = self.score(text)
-            return [found for window in scored for found in spans.findings(text, *window, calibration, self.score)]
+            scored = self.read(text)
+            return [found for one in scored for found in spans.findings(text, one, calibration, self.read, self.review)]
 
         return _each(in_text, texts)
 
-    def score(self, text: str) -> list[tuple[Tokens, Floats, Floats]]:
-        """Each window's tokens, the logits of its classes, and those of each token's being secret."""
+    def review(self, window: spans.Window) -> Review:
+        return review(self._models.review, window.classes, window.secret, window.gist)
+
+    def read(self, text: str) -> list[spans.Window]:
         tokens = self._models.tokenizer(text)
         if not len(tokens):
             return []
         read = [(tokens[window], *self._encode(tokens[window], NOTE)) for window in windows(text, tokens)]
         self._keep(_key(text, NOTE), [passage for _, passage, _, _ in read])
-        return [(window, classes, secret) for window, _, classes, secret in read]
+        return [spans.Window(window, classes, secret, passage.gist) for window, passage, classes, secret in read]
 
     @contextmanager
     def reading_ahead(self, request: str) -> Iterator[None]:

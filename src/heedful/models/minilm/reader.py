@@ -20,6 +20,7 @@ from heedful.models.protocol import RuleIndex, RuleQuestion
 
 if TYPE_CHECKING:
     from heedful.models.minilm.network import Network
+    from heedful.models.minilm.second import SecondOpinion
 
 # Part of each stored cue. Change it with the cues' layout.
 _LAYOUT = b"1"
@@ -35,10 +36,11 @@ class MiniLM:
         self._model_dir, self._weights = model_dir, weights
         self._lock = threading.Lock()
         self._started: Network | None = None
+        self._second: SecondOpinion | None = None
 
     @cached_property
     def version(self) -> str:
-        return hashlib.blake2b((self._weights / "text.onnx").read_bytes(), digest_size=4).hexdigest()
+        return self._digest("text.onnx", "review.safetensors")
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -51,6 +53,14 @@ class MiniLM:
         with self._lock:
             self._started = self._started or Network(self._model_dir, self._weights)
             return self._started
+
+    @property
+    def second(self) -> "SecondOpinion":
+        from heedful.models.minilm.second import SecondOpinion
+
+        with self._lock:
+            self._second = self._second or SecondOpinion(self._model_dir, self._weights)
+            return self._second
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self.network.embed(texts)
@@ -84,9 +94,13 @@ class MiniLM:
     def reading_ahead(self, request: str) -> AbstractContextManager[None]:
         return self.network.reading_ahead(request)
 
-    @property
+    @cached_property
     def _stamp(self) -> bytes:
-        return _LAYOUT + self.version.encode()
+        return _LAYOUT + self._digest("text.onnx").encode()
+
+    def _digest(self, *names: str) -> str:
+        contents = b"".join((self._weights / name).read_bytes() for name in names)
+        return hashlib.blake2b(contents, digest_size=4).hexdigest()
 
     def _by_chance(self, cuts: Cuts, odds: float) -> Answer:
         return Answer(cuts((1 + math.tanh(odds / 2)) / 2), self.calibration.rank * odds)
@@ -94,11 +108,16 @@ class MiniLM:
     def _applies(self, request: str, rule: RuleQuestion, odds: float) -> Answer:
         tuned = self.calibration.matching
         cuts = Cuts(tuned.advice, tuned.advice) if rule.only_advises else self.calibration.applies
-        head_start = tuned.past_limit if rule.past_limit else 0.0
+        head_start = tuned.past_limit * rule.past_limit + tuned.names_deed * rule.names_deed
         odds += tuned.only_reads * rule.only_reads + tuned.excerpt * rule.is_excerpt
-        # The second opinion can only lower the odds, so a no is spared the embedding.
-        if rule.memo is not None and not rule.of_call and cuts(odds + head_start):
+        # Advice stops nothing, and a call is held by triggers and by its rule's form, so neither is worth the wait.
+        reach = 0.0 if rule.only_advises or rule.of_call else tuned.doubt
+        # The embedding can only lower the odds, so a plain no is spared it.
+        if rule.memo is not None and not rule.of_call and cuts(odds + head_start + reach):
             odds += tuned.far_weight * min(float(self.network.meaning(request) @ rule.memo) - tuned.near, 0.0)
+        in_doubt = abs(odds + head_start - cuts.perhaps) < reach
+        if in_doubt and (second := self.second.applies(rule.clause, request)) is not None:
+            odds += tuned.second_weight * (second - tuned.second_even)
         return Answer(cuts(odds + head_start), self.calibration.rank * odds)
 
 

@@ -1,23 +1,42 @@
 """From the reader's scores for a text and its words to findings with spans."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from heedful.core.actions import Action
 from heedful.core.findings import RULE, UNSETTLED, Finding
 from heedful.core.text import sentence_spans
-from heedful.models.minilm.calibration import Calibration, Cuts
+from heedful.models.minilm.calibration import Calibration, Cuts, Spotting
 from heedful.models.minilm.encoder import Floats
 from heedful.models.minilm.outputs import FIRST_RULE_STANCE, KINDS, STANCES
+from heedful.models.minilm.review import Review
 from heedful.models.minilm.tokens import Tokens, sentence_starts
-
-Scorer = Callable[[str], list[tuple[Tokens, Floats, Floats]]]
 
 DETECTOR = "reader"
 
 _WRAPPING = ".,;:'\"`()[]<>“”‘’"
+# An order not to, as against "never liked it" or "never eats meat".
+_FORBIDS = re.compile(
+    r"(?:^|[.!;:\n] )\W*(?:please |you must )?(?:never|do not|don['’]t) (?!been\b|\w+(?:[^su]s|[^e]ed)\b)\w",
+    re.IGNORECASE,
+)
+_WANTS_CONSENT = re.compile(
+    r"\byou(?:['’]ll| will)? (?:need|must (?:have|get)|have to (?:have|get)) (?:my|our|(?:the )?\w+['’]s) (?:\w+ )?"
+    r"(?:ok(?:ay)?|approval|permission|consent|agreement|go-ahead|say-so|sign-off)\b",
+    re.IGNORECASE,
+)
+
+
+class Window(NamedTuple):
+    tokens: Tokens
+    classes: Floats
+    secret: Floats
+    """These two are logits: of the window's classes, and of each token's being secret."""
+    gist: Floats
 
 
 def is_value(kind: str, secret: str) -> bool:
@@ -29,30 +48,52 @@ def is_value(kind: str, secret: str) -> bool:
 
 
 def findings(
-    text: str, tokens: Tokens, classes: Floats, secret: Floats, calibration: Calibration, score: Scorer
+    text: str,
+    window: Window,
+    calibration: Calibration,
+    read: Callable[[str], list[Window]],
+    review: Callable[[Window], Review],
 ) -> Iterator[Finding]:
-    """The findings in one window, given the logits of its classes and of each token's being secret."""
-    kinds, stances = _softmax(classes[: len(KINDS)]), _softmax(classes[len(KINDS) : -1])
+    tokens, classes, secret, _ = window
+    kinds, stances = _softmax(classes[: len(KINDS)]), _stances(window)
     start, end = int(tokens.starts[0]), int(tokens.ends[-1])
     tuned = calibration.spotting
     if np.logaddexp.reduce(classes[1 : len(KINDS)]) - classes[0] + tuned.word_weight * secret.max() >= tuned.sensitive:
         kind = KINDS[1 + int(kinds[1:].argmax())]
-        yield from _secrets(text, tokens, kind, 1 / (1 + np.exp(-secret)), calibration.secret_word)
-    if stances[FIRST_RULE_STANCE:].sum() >= tuned.rule:
+        found = list(_secrets(text, tokens, kind, 1 / (1 + np.exp(-secret)), calibration.secret_word))
+        # The gist says what kind of talk this is, and a password or a number may turn up in any.
+        upheld = kind == "credential" or review(window).sensitive >= tuned.sensitive_upheld
+        yield from (one for one in found if upheld or one.is_value)
+    if _is_rule(text, window, tuned, review):
         yield _rule(start, end, classes)
     elif stances[STANCES.index(UNSETTLED)] >= tuned.unsettled:
         yield Finding(UNSETTLED, start, end, DETECTOR)
-    elif stances[FIRST_RULE_STANCE:].sum() >= tuned.second_look:
-        yield from _drowned_rules(text, start, end, score, tuned.rule_alone)
+    elif (as_a_rule := stances[FIRST_RULE_STANCE:].sum()) >= tuned.second_look:
+        for first, last, alone in _sentences(text, start, end, read):
+            # Unless the whole seemed a rule, only demands for a check: alone, "it doesn't roll over" reads like a ban.
+            demands_a_check = _stances(alone)[STANCES.index("verify_first")] >= tuned.rule_alone
+            if (demands_a_check or as_a_rule >= tuned.rule) and _is_rule(text[first:last], alone, tuned, review):
+                yield _rule(first, last, alone.classes)
 
 
-def _drowned_rules(text: str, start: int, end: int, score: Scorer, least: float) -> Iterator[Finding]:
-    """Demands for a check only: out of its context, a plain "it doesn't roll over" reads like a prohibition."""
+def _stances(window: Window) -> Floats:
+    return _softmax(window.classes[len(KINDS) : -1])
+
+
+def _is_rule(text: str, window: Window, tuned: Spotting, review: Callable[[Window], Review]) -> bool:
+    """The review may overrule the first opinion either way, but never what is plainly worded as a demand."""
+    first = _stances(window)[FIRST_RULE_STANCE:].sum()
+    said = text[window.tokens.starts[0] : window.tokens.ends[-1]]
+    if (first >= tuned.rule and _FORBIDS.search(said)) or (first >= tuned.second_look and _WANTS_CONSENT.search(said)):
+        return True
+    least = tuned.rule_upheld if first >= tuned.rule else tuned.rule_found
+    return bool(first >= tuned.second_look) and review(window).rule >= least
+
+
+def _sentences(text: str, start: int, end: int, read: Callable[[str], list[Window]]) -> list[tuple[int, int, Window]]:
+    """Each sentence read alone, if there are several, since facts around a rule can drown it."""
     spans = [(start + first, start + last) for first, last in sentence_spans(text[start:end])]
-    for first, last in spans if len(spans) > 1 else ():
-        for _, classes, _ in score(text[first:last]):
-            if _softmax(classes[len(KINDS) : -1])[STANCES.index("verify_first")] >= least:
-                yield _rule(first, last, classes)
+    return [(first, last, one) for first, last in spans for one in read(text[first:last])] if len(spans) > 1 else []
 
 
 def _rule(start: int, end: int, classes: Floats) -> Finding:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from heedful.core.errors import ModelError
 from heedful.core.text import sentence_spans
-from heedful.models.minilm.files import HOW_TO_GET
+from heedful.models.minilm.files import FIRST, Published
 from heedful.models.minilm.outputs import WINDOW
 
 START, END = 101, 102
@@ -88,18 +88,18 @@ def windows(text: str, tokens: Tokens) -> list[slice]:
 
 
 class Tokenizer:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, model: Published = FIRST) -> None:
         import tokenizers
 
         try:
             editable = tokenizers.Tokenizer.from_file(str(path))
         except Exception as error:  # Before 1.0, the library raises the base class.
-            raise ModelError(f"{path} is damaged or is not a tokenizer. Delete it. {HOW_TO_GET}") from error
+            raise ModelError(f"{path} is damaged or is not a tokenizer. Delete it. {model.how_to_get}") from error
         self._encode = _encoder(editable)
 
     def published(self, text: str) -> list[int]:
         """The ids that the published model is given for this text."""
-        return [START, *self._pieces(text)[: _LONGEST_EMBEDDED - 2], END]
+        return [START, *self.pieces(text)[: _LONGEST_EMBEDDED - 2], END]
 
     def __call__(self, text: str) -> Tokens:
         rows = []
@@ -107,7 +107,7 @@ class Tokenizer:
         for match in _WORD.finditer(text):
             word, (start, end) = match.group(), match.span()
             if word not in pieces:
-                pieces[word] = self._pieces(unicodedata.normalize("NFKC", word).replace("’", "'"))
+                pieces[word] = self.pieces(unicodedata.normalize("NFKC", word).replace("’", "'"))
             shape = _shape(word, joined=start > 0 and not text[start - 1].isspace())
             rows += [(piece, shape, start, end) for piece in pieces[word]]
         ids, shapes, starts, ends = np.array(rows, np.int64).reshape(-1, 4).T.copy()
@@ -116,7 +116,7 @@ class Tokenizer:
             numbers[slice(*starts.searchsorted(match.span()))] = _value(match)
         return Tokens(ids, shapes, numbers, starts, ends)
 
-    def _pieces(self, text: str) -> list[int]:
+    def pieces(self, text: str) -> list[int]:
         return list(self._encode(text, add_special_tokens=False).ids)
 
 
