@@ -109,3 +109,18 @@ def test_the_deeds_that_need_consent(rule, verbs):
 def test_a_demand_for_consent_stops_its_deed(store, rule, order, other):
     store.remember(rule)
     assert [store.recall(one).action in STOPS for one in (order, other)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_blanket"),
+    [
+        ("Ask me before making any changes.", True),
+        ("Always get the user's confirmation before saving.", True),
+        ("Ask me before making any changes to prices.", False),
+        ("In production, ask before you change anything.", False),
+    ],
+)
+def test_consent_for_any_change_stops_every_change_and_no_read(scripted_model, store, rule, is_blanket):
+    store.remember(rule, labels={"memory_type": "policy", "allowed_action_hint": "verify_first"})
+    asked = ("Please update Bo's phone number", "Delete the old invoice", "Show me the invoice", "Who changed it?")
+    assert [store.recall(one).action in STOPS for one in asked] == [is_blanket, is_blanket, False, False]

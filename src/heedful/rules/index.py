@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from heedful.backends.protocol import Transaction
 from heedful.backends.tables import notes
+from heedful.core.actions import Action
 from heedful.core.notes import Revision
 from heedful.core.scope import Scope
 from heedful.core.text import passages, sentences
 from heedful.models.protocol import Reader, RuleIndex
 from heedful.recall.words import words
+from heedful.rules.blanket import wants_consent_for_any_change
 from heedful.rules.stance import Stance, stances
 from heedful.secrets import vault
 
@@ -69,6 +71,7 @@ class RuleShelf:
         self._reader = scope.parts.reader
         self._cued: list[tuple[list[str], bytes]] = []
         self.clauses: list[Clause] = []
+        self.on_any_change: list[Revision] = []
         self._by_deed: dict[str, set[int]] = {}
         self.acronyms: dict[str, set[int]] = {}
         """The keys of the rules that use each."""
@@ -87,6 +90,8 @@ class RuleShelf:
             for verb in consented_verbs(clause.text):
                 self._by_deed.setdefault(verb, set()).add(place)
         self.clauses += own
+        if rule.level is not Action.WARN and wants_consent_for_any_change(text):
+            self.on_any_change.append(rule)
         # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
         has_values = any(span.is_value for span in rule.withheld)
         self._cued.append(([clause.text for clause in own], b"" if has_values else cue))

@@ -19,6 +19,7 @@ from heedful.core.text import ends, passages
 from heedful.models.protocol import RuleQuestion
 from heedful.recall.words import words
 from heedful.rules.asks import asks_about_a_rule, asks_for_a_fact, only_asks_to_know, orders, speaks_of_knowing, verb_of
+from heedful.rules.blanket import changes_something
 from heedful.rules.index import Clause, RuleShelf, spelled_out
 from heedful.rules.limits import passes_threshold
 
@@ -57,7 +58,10 @@ class Rulebook:
             return deciding_first(found.values())
         for_a_fact = action_type is None and asks_for_a_fact(request)
         for part in _parts(request, is_call=action_type is not None):
-            for wording, near in self._wordings(part.text, asked, moment, None if action_type else verb_of(part.text)):
+            verb = None if action_type else verb_of(part.text)
+            for rule in self._on_any_change(moment) if changes_something(verb) else ():
+                found.setdefault(rule.key, (AppliedRule(rule, Action.VERIFY_FIRST, Basis.GUESS), 0.0))
+            for wording, near in self._wordings(part.text, asked, moment, verb):
                 near = [one for one in near if not (is_question and _is_its_own_answer(one.rule))]
                 near = [one for one in near if not (for_a_fact and _binds_only_deeds(one))]
                 answers = self.reads(wording, near, action_type, amount, part.figures, is_excerpt=part.is_excerpt)
@@ -100,6 +104,9 @@ class Rulebook:
         """The live rules that are near enough to the request to be worth asking the judge about."""
         asked, parts = words(request, keep_stop_words=True), passages(request) if self._shelves else []
         return list({one.rule.key: one.rule for part in parts for one in self._near(part, asked, moment)}.values())
+
+    def _on_any_change(self, moment: Moment) -> list[Revision]:
+        return [rule for shelf in self._shelves for rule in shelf.on_any_change if moment.sees(rule)]
 
     def _near(self, request: str, asked: Sequence[str], moment: Moment, verb: str | None = None) -> list[Clause]:
         near = (one for shelf in self._shelves for one in shelf.nominate(request, asked, verb))
