@@ -5,7 +5,7 @@ import re
 from heedful.recall.words import words
 
 _I = r"\b(?i:i|we)(?:['’](?:m|re|ve)| am| are| have)?(?: (?:now|just|finally|recently|currently|still|actually)){0,2}"
-_NAME = r"(?:the )?(?P<value>[A-Z\d][\w'’-]*(?: [A-Z\d][\w'’-]*){0,3})"
+_NAME = r"(?:(?:the|Dr|Mrs?|Ms|Miss|Prof|St)\.? )?(?P<value>[A-Z\d][\w'’-]*(?: [A-Z\d][\w'’-]*){0,3})"
 _IS = r"(?: is| will be|['’]s)(?: now| actually)?"
 _ONE_EACH = (
     "name|surname|address|postcode|time ?zone|birthday|doctor|GP|dentist|vet|therapist|accountant|manager|boss"
