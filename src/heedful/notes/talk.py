@@ -19,7 +19,8 @@ _REPLIES = "yes yeah yep yup aye no nope nah maybe"
 _COURTESIES = """
     ok okay k kk alright right righto sure fine good great nice cool lovely perfect brilliant excellent wonderful
     awesome amazing fantastic grand super sweet neat splendid legend wow oh ah aha ha haha hahaha lol hm hmm um uh mm
-    phew thanks thank thx ty ta cheers appreciate appreciated welcome pleasure problem worries congrats congratulations sorry please
+    phew thanks thank thx ty ta cheers appreciate appreciated welcome pleasure problem worries sorry please
+    congrats congratulations
     hi hello hey hiya yo bye goodbye cya later morning afternoon evening night care luck enjoy talk see soon
     got gotcha understood noted sounds makes sense helps helpful help helped happy glad anytime course certainly
     absolutely definitely exactly indeed totally agreed true fair enough done try idea plan call point shout
