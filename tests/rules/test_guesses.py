@@ -84,3 +84,22 @@ def test_a_real_policy_blocks_no_legitimate_change(shared, tmp_path):
                 store.authorize(c["tool"], c["arguments"], description=c["description"]).verdict for c in changes
             ]
         assert verdicts.count("block") <= 0.05 * len(changes)
+
+
+@pytest.mark.parametrize(
+    ("rule", "stopped", "passed"),
+    [
+        (
+            "Never pipe pytest output through `tail` or `head`.",
+            ["uv run pytest | tail -5"],
+            ["tail a.log", "git log | head"],
+        ),
+        ("Never pipe `cargo` output through `grep`.", ["cargo test 2>&1 | grep ok"], ["grep -rn cargo docs"]),
+        ("Lint: Check: `golangci-lint run`", [], ["golangci-lint run"]),
+        ("Do not skip formatting.", [], ["make format"]),
+    ],
+)
+def test_naming_a_command_is_not_forbidding_it(rule, stopped, passed):
+    with heedful.open(":memory:", unmatched="allow") as store:
+        store.remember(rule)
+        assert [one for one in stopped + passed if not store.authorize("Bash", {"command": one})] == stopped

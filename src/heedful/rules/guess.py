@@ -93,7 +93,14 @@ def _read(rulebook: Rulebook, near: Sequence[Open], call: ParsedCall, part: str,
     amount = None if operation.amount is None else Decimal(str(operation.amount))
     read = [Clause(one.rule.revision, text, passage) for one, text, passage in asked]
     answers = rulebook.reads(part, read, operation.action_type, amount, whole)
-    shown = _Shown(whole, frozenset(words(whole)), amount, operation.action_type is ActionType.READ, _is_parsed(call))
+    shown = _Shown(
+        whole,
+        frozenset(words(whole)),
+        amount,
+        operation.action_type is ActionType.READ,
+        call.understood,
+        _is_parsed(call),
+    )
     for (one, text, _), answer in zip(asked, answers, strict=True):
         if (match := by_meaning(one.rule.revision, answer.sure)) and (kept := _as_shown(one.rule, text, match, shown)):
             yield kept
@@ -112,6 +119,7 @@ class _Shown:
     words: frozenset[str] = field(repr=False)
     amount: Decimal | None
     only_reads: bool
+    is_understood: bool
     by_parser: bool
     """It runs commands or touches files. What those do is known, so a mere likeness counts for less."""
 
@@ -140,7 +148,10 @@ def _as_shown(rule: HeldRule, text: str, match: AppliedRule, shown: _Shown) -> A
     if match.level is Action.WARN:
         return match
     # Looking at a file is the first step of any work, so only a prohibition stands in its way.
-    is_evident = share >= _SHOWN_BY_A_COMMAND and (stance is Stance.PROHIBITION or not shown.only_reads)
+    needed = _ALL_BUT_A_WORD if match.doubted and shown.is_understood else _SHOWN_BY_A_COMMAND
+    is_evident = share >= needed and (
+        not shown.only_reads or any(own is Stance.PROHIBITION for _, own in stances(text))
+    )
     if stance.can_stop and (is_evident or not shown.by_parser):
         # Beside a limit, the likeness may be to that, so the prohibition must answer by itself.
         is_plain = stance is not Stance.CONSENT and all(own is not Stance.CONDITIONAL for own, _ in demands)

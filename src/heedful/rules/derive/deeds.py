@@ -46,7 +46,7 @@ _PLAINER = tuple(
             "contact ",
         ),
         (r"^proactively (.*)", r"\1 unprompted"),
-        (rf"^pip(?:e|ing) (?:\S+ ){{0,4}}?(?:to|into|through) (?={MARK})", "use "),
+        (rf"^pip(?:e|ing)((?: \S+){{0,4}}?) (?:to|into|through) ({MARKS})(?:,? etc\.?)?", r"use \2 fed by\1"),
     )
 )
 _JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")

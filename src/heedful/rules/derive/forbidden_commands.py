@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.effects import Effect
@@ -79,6 +80,17 @@ def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
     return [replace(ban, check=own.check.also(ban.check)) if own and not ban.command else ban for ban in found]
 
 
+def _fed_by(source: str) -> Check:
+    """To pipe one program through another forbids neither of them alone."""
+    named = next((found for word in re.findall(r"[\w.-]+", source.lower()) if (found := command(word))), None)
+    feeds = named.check() if named else Check("", lambda *_: True)
+
+    def test(step: Step, call: ParsedCall) -> bool:
+        return any(feeds.test(earlier, call) for earlier in takewhile(lambda one: one is not step, call.steps))
+
+    return Check(f"after `{named.text}`" if named else "after another command", test)
+
+
 def _running_in(folder: str) -> Check:
     inside = files.at_path(folder)
 
@@ -114,6 +126,8 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     check, step = found.check(), found.step
     if context.by_hand and not step.runners:
         check = check.unless(Check("", _has_an_environment))
+    if tail.startswith("fed by"):
+        return [Ban(check.also(_fed_by(context.marks.restore(tail.removeprefix("fed by"), ""))), command=found)]
     given = context.marks.snippets(tail)
     if re.fullmatch(rf"with (?:the )?{MARKS}(?: \w+)?", tail) and (
         flags := [*filter(None, (option(one, [found]) for one in given))]

@@ -38,7 +38,7 @@ _NEVER = (
     r"(?:not to|to never))"
 )
 _ASK = (
-    rf"(?:(?:ask|check|confirm|consult)(?: with)?(?: (?:me|us|(?:the|a) \w+|user))?(?: first)?"
+    rf"(?:(?:ask|check(?= )|confirm(?= )|consult)(?: with)?(?: (?:me|us|(?:the|a) \w+|user))?(?: first)?"
     rf"(?: for (?:[\w'-]+ ){{0,2}}{APPROVAL})?"
     rf"|(?:get|obtain|seek|request|requires?|needs?|wait for|await) (?:[\w'-]+ ){{0,3}}{APPROVAL}"
     r"(?: from (?:\w+ )?\w+)?)"
