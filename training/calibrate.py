@@ -158,7 +158,8 @@ FIGURES: dict[str, tuple[Task, float, float]] = {
     "spotting.second_look": (stances, 0.01, 0.33),
     "spotting.rule_alone": (stances, 0.5, 0.98),
     "spotting.unsettled": (stances, 0.1, 0.9),
-    "fits.perhaps": (fits, -4, 12),
+    # These stores favour 6, at which three of the published packets' cases answer where a check is due.
+    "fits.perhaps": (fits, -4, 3),
     "fits.yes": (fits, 2, 18),
     "needs_secret.perhaps": (needs_secret, 0.01, 0.33),
     "needs_secret.yes": (needs_secret, 0.1, 0.9),
