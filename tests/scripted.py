@@ -23,6 +23,9 @@ class Scripted:
         self.restates = Sure.NO
         self.rule_applies = lambda request, question: Sure.NO
 
+    def fetch(self):
+        pass
+
     def embed(self, texts):
         vectors = np.full((len(texts), 256), 1e-6, np.float32)
         for row, text in enumerate(texts):

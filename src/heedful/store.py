@@ -827,7 +827,9 @@ class Store:
         return tokens.revoke(self._scope, check_name(id, "id"))
 
     def _remember(self, drafts: Sequence[Draft]) -> builtins.list[Note]:
-        return hold.with_notices(self._scope, remember.remember(self._scope, drafts))
+        written = remember.remember(self._scope, drafts)
+        with remember.once_stored():
+            return hold.with_notices(self._scope, written)
 
     def _cleared(self, clearance: Iterable[str] | None) -> Scope:
         if clearance is None:

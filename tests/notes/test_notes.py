@@ -168,3 +168,13 @@ def test_one_false_alarm_is_cleared_and_the_others_stay(store, token):
     with pytest.raises(heedful.InputError, match="does not show"):
         store.relabel(note.id, clear=first)
     assert "LabMesh" not in store.relabel(note.id, mark="credential", span="LabMesh-2026").text
+
+
+def test_a_failure_after_the_commit_says_that_the_note_is_stored(store, monkeypatch):
+    def fail(*arguments):
+        raise heedful.StoreError("The disk is full. Nothing was changed.")
+
+    monkeypatch.setattr("heedful.notes.remember.settle", fail)
+    with pytest.raises(heedful.StoreError, match=r"^The notes are stored.*full\.$"):
+        store.remember("The kiln is hot", id="kiln")
+    assert store.get("kiln")

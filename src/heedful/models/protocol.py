@@ -54,6 +54,9 @@ class Reader(Protocol):
     def embedder(self) -> str:
         """The name of the model behind `embed`, which a store records."""
 
+    def fetch(self) -> None:
+        """Download now whatever a later answer would otherwise wait for."""
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each text. A store searches by these unless it is given another embedder."""
 

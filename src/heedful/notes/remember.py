@@ -1,6 +1,7 @@
 """Writing notes: scan them with no lock held, then gather, decide and store in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -8,7 +9,7 @@ from heedful.backends.protocol import Transaction, batches
 from heedful.backends.tables import notes, spans, updates
 from heedful.backends.tables.changes import Changes, changing
 from heedful.core.drafts import Draft
-from heedful.core.errors import HeedfulError
+from heedful.core.errors import HeedfulError, StoreError
 from heedful.core.notes import Correction, EventKind, Note, Revision
 from heedful.core.scope import Scope
 from heedful.core.search import Entry
@@ -59,12 +60,25 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
             current = notes.by_keys(transaction, {revision.key for revision in written})
             written = [current[revision.key] for revision in written]
         shown = present_all(scope, transaction, written)
-    if changes.touched_spans:
-        spread.keep(scope, changes.stamp)
-    if not settle(scope, {revision.key for revision in written}):
-        return shown
-    with parts.backend.read() as transaction:
-        return _with_offers(transaction, written, present_all(scope, transaction, written))
+    with once_stored():
+        if changes.touched_spans:
+            spread.keep(scope, changes.stamp)
+        if not settle(scope, {revision.key for revision in written}):
+            return shown
+        with parts.backend.read() as transaction:
+            return _with_offers(transaction, written, present_all(scope, transaction, written))
+
+
+@contextmanager
+def once_stored() -> Iterator[None]:
+    """A failure after the commit must not pass for a write that never happened."""
+    try:
+        yield
+    except StoreError as error:
+        cause = str(error).removesuffix(" Nothing was changed.")
+        raise StoreError(
+            f"The notes are stored, but a later step failed. `remember` is safe to repeat. {cause}"
+        ) from None
 
 
 def _with_offers(transaction: Transaction, written: Sequence[Revision], shown: Sequence[Note]) -> list[Note]:

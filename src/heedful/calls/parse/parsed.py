@@ -59,6 +59,11 @@ class Step:
     mentions: tuple[str, ...] = ()
     """Its other arguments as paths. They may be none, and what it does with them is not known."""
 
+    @property
+    def invoked(self) -> str:
+        """The program as it is written, with its folder. A builtin such as `export` may have none."""
+        return self.argv[0] if self.argv else ""
+
     def touched(self, paths: Iterable[str], pattern: str, *, root: str | None, searching: bool = False) -> list[str]:
         """Those of its `paths` that touch the pattern. A search reaches what is in its folder only if `searching`."""
         whole = self.whole + self.searches if searching else self.whole

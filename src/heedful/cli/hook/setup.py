@@ -9,6 +9,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from heedful import models
 from heedful.cli.hook import client, options
 from heedful.cli.output import print_json, say, tell
 from heedful.cli.rules import show_rules
@@ -119,10 +120,10 @@ def _take_up(project: Project, agents: Sequence[str], args: Namespace) -> None:
     """Read the project's rules, and show them."""
     project = replace(project, agents=tuple(dict.fromkeys([*project.agents, *agents])))
     with options.open_store(project, args, create=True) as store:
-        # A wrong option should fail here, and not on every call. The scan fetches the model.
+        # A wrong option should fail here, and not on every call.
         MemoryTools(store, k=args.k, budget=args.budget)
         store.gate(agent=args.agent)
-        store.scan("A first reading")
+        models.load().fetch()  # A download would outlast an event's deadline.
         follow(store, project)
         show_rules(store)
     record(project)

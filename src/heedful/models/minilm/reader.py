@@ -5,17 +5,18 @@ import math
 import os
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heedful.core import forking
 from heedful.core.answers import Answer, Bearing
+from heedful.core.errors import ModelError
 from heedful.core.findings import Finding
 from heedful.core.search import Vectors
 from heedful.models.minilm.calibration import Calibration, Cuts
-from heedful.models.minilm.files import FOLDER_VARIABLE, OWN_WEIGHTS
+from heedful.models.minilm.files import FOLDER_VARIABLE, OWN_WEIGHTS, SECOND, model_folder
 from heedful.models.protocol import RuleIndex, RuleQuestion
 
 if TYPE_CHECKING:
@@ -61,6 +62,12 @@ class MiniLM:
         with self._lock:
             self._second = self._second or SecondOpinion(self._model_dir, self._weights)
             return self._second
+
+    def fetch(self) -> None:
+        model_folder(self._model_dir)
+        # Without the second model the reader still answers, and says so when it first misses it.
+        with suppress(ModelError):
+            model_folder(self._model_dir, SECOND)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self.network.embed(texts)

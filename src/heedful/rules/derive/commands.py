@@ -82,7 +82,7 @@ def command(snippet: str, *, surely: bool = False) -> Command | None:
 
 
 def _is_command(step: Step, surely: bool) -> bool:
-    written = step.argv[0] if step.argv else ""  # `export KEY=value` has none.
+    written = step.invoked
     if not _NAME.fullmatch(written) or written.endswith("/") or written.startswith("-"):
         return False
     if is_program(step.program):
@@ -104,7 +104,7 @@ def _is(wanted: Step, step: Step, as_invoked: bool) -> bool:
     return (
         step.program == wanted.program
         # Named alone, `mvnw` is not `mvn`, nor `docker-compose` `docker compose`.
-        and (len(wanted.argv) > 1 or program_name(step.argv[0]) == program_name(wanted.argv[0]))
+        and (len(wanted.argv) > 1 or program_name(step.invoked) == program_name(wanted.invoked))
         and (not as_invoked or _invoked(step) == _invoked(wanted))
         and wanted.flags <= step.flags
         and _has_words(wanted, step)
@@ -136,7 +136,7 @@ def has_runner(step: Step, runner: str) -> bool:
 
 
 def _invoked(step: Step) -> str:
-    folder, _, name = step.argv[0].replace("\\", "/").rpartition("/")
+    folder, _, name = step.invoked.replace("\\", "/").rpartition("/")
     return name if not folder or re.match(r"/(?:usr|s?bin|opt)\b", folder) else f"{folder.rpartition('/')[2]}/"
 
 

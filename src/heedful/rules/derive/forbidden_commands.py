@@ -95,7 +95,7 @@ def _running_in(folder: str) -> Check:
     inside = files.at_path(folder)
 
     def test(step: Step, call: ParsedCall) -> bool:
-        return bool(step.argv) and "/" in step.argv[0] and inside.among([step.argv[0].removeprefix("./")], step, call)
+        return "/" in step.invoked and inside.among([step.invoked.removeprefix("./")], step, call)
 
     return Check(f"runs a program in `{folder}`", test)
 
@@ -180,7 +180,7 @@ def _alike(found: Command, context: Context) -> list[Ban]:
 def _has_an_environment(step: Step, _: ParsedCall) -> bool:
     """It is not run "directly" if something such as `uv run` chooses the program."""
     runners = {runner.split()[0] for runner in step.runners}
-    return bool(runners - PLAIN_RUNNERS - {"npx", "bunx"}) or "venv/" in step.argv[0]
+    return bool(runners - PLAIN_RUNNERS - {"npx", "bunx"}) or "venv/" in step.invoked
 
 
 def _purpose(tail: str) -> Check | None:

@@ -160,7 +160,7 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
         checks += [harms.RUNS_TESTS] if is_firm else [own.check()] if own else []
 
     def is_wrapped(step: Step, call: ParsedCall) -> bool:
-        in_venv = any("venv/" in one.argv[0] for one in call.commands)
+        in_venv = any("venv/" in one.invoked for one in call.commands)
         return in_venv or step.program in runners or any(has_runner(step, one) for one in runners)
 
     if checks:
@@ -179,7 +179,7 @@ def _written_otherwise(phrase: str, marks: Marks) -> Iterator[Ban]:
     """ "Always use `git commit -s`", or `./gradlew`."""
     uses = _ALWAYS_USES.fullmatch(phrase)
     full = command(marks.snippets(uses[1])[0]) if uses else None
-    if full and len(full.step.argv) == 1 and full.step.argv[0] != full.step.program:
+    if full and len(full.step.argv) == 1 and full.step.invoked != full.step.program:
         program = full.step.program
         in_any_way = Check(f"runs `{program}`", lambda step, _: step.program == program and not only_looks(step))
         yield Ban(in_any_way.unless(full.check(as_invoked=True)), unsure=True)
