@@ -76,9 +76,7 @@ def once_stored() -> Iterator[None]:
         yield
     except StoreError as error:
         cause = str(error).removesuffix(" Nothing was changed.")
-        raise StoreError(
-            f"The notes are stored, but a later step failed. `remember` is safe to repeat. {cause}"
-        ) from None
+        raise StoreError(f"The notes are stored, but a later step failed. {cause}") from None
 
 
 def _with_offers(transaction: Transaction, written: Sequence[Revision], shown: Sequence[Note]) -> list[Note]:
