@@ -58,8 +58,8 @@ def test_notes_are_found_by_withheld_prose_and_never_by_part_of_a_value(store, t
     note = store.remember(f"Priya plans the Zanzibar offsite. The deploy token is {token}")
     note = store.relabel(note.id, mark="confidential", span="Priya plans the Zanzibar offsite")
     assert "Priya" not in note.text
-    assert [list(store.list(contains=words)) for words in ("zanzibar", "Priya deploy", note.id, token)] == [[note]] * 4
-    assert not list(store.list(contains=token[:12]))
+    assert [list(store.list(contains=words)) for words in ("zanzibar", "Priya deploy", note.id)] == [[note]] * 3
+    assert [list(store.list(contains=guess)) for guess in (token, token[:12])] == [[], []]
 
 
 def test_the_commands(cli):

@@ -71,11 +71,13 @@ def iterate(
 
 
 def _containing(scope: Scope, transaction: Transaction, revisions: list[Revision], words: str | None) -> list[Revision]:
-    """Withheld prose is searched, as a recall searches it. A value must be whole, or it could be guessed by parts."""
+    """Withheld prose is searched, as a recall searches it. A value must be whole, and a credential never matches."""
     if words is None:
         return revisions
     wanted, found = words.casefold().split(), []
-    exact = vault.resolve(scope, transaction, [s.handle for one in revisions for s in one.withheld if s.is_value])
+    # A search is not in the trail, so it must not confirm a guess at a password.
+    spans = (span for one in revisions for span in one.withheld)
+    exact = vault.resolve(scope, transaction, [s.handle for s in spans if s.is_value and "credential" not in s.kinds])
     for revision, text in zip(revisions, vault.readable_texts(scope, transaction, revisions), strict=True):
         shown = present_all(scope, transaction, [revision])[0] if scope.clearance else revision
         said = "\n".join([text, shown.text, *strings_in(list(shown.metadata.values()))]).casefold()

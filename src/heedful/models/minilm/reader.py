@@ -123,9 +123,12 @@ class MiniLM:
         if rule.memo is not None and not rule.of_call and cuts(odds + head_start + reach):
             odds += tuned.far_weight * min(float(self.network.meaning(request) @ rule.memo) - tuned.near, 0.0)
         in_doubt = abs(odds + head_start - cuts.perhaps) < reach
+        first = cuts(odds + head_start)
         if in_doubt and (second := self.second.applies(rule.clause, request)) is not None:
             odds += tuned.second_weight * (second - tuned.second_even)
-        return Answer(cuts(odds + head_start), self.calibration.rank * odds)
+        # The second model says whether the rule applies. Where it agrees that it does, a yes stays a yes.
+        sure = cuts(odds + head_start)
+        return Answer(sure and max(sure, first), self.calibration.rank * odds)
 
 
 _shared = cache(MiniLM)
