@@ -44,24 +44,36 @@ class Scripted:
     def applies(self, request, rules):
         return [Answer(self.rule_applies(request, question)) for question in rules]
 
-    def cue(self, clauses):
-        return b"scripted"
+    def cues(self, rules):
+        return [b"scripted %d" % len(clauses) for clauses in rules]
 
-    def index(self, rules):
-        return _Everything(sum(len(clauses) for clauses, _ in rules))
+    def made(self, cue):
+        return cue.startswith(b"scripted")
+
+    def index(self, cues):
+        return _Everything([int(cue.split()[1]) for cue in cues])
+
+    def readings(self, notes):
+        return [b""] * len(notes)
+
+    def has_read(self, text):
+        return True
+
+    def resume(self, reading):
+        return False
 
     def reading_ahead(self, request):
         return nullcontext()
 
 
 class _Everything:
-    def __init__(self, count):
-        self._count = count
+    def __init__(self, counts):
+        self._counts = counts
 
     def near(self, request):
-        return range(self._count)
+        return [(rule, clause) for rule, count in enumerate(self._counts) for clause in range(count)]
 
-    def memo(self, clause):
+    def memo(self, rule, clause):
         return None
 
 

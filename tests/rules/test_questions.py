@@ -4,7 +4,7 @@ import pytest
 
 from heedful.core.answers import Sure
 from heedful.core.findings import Finding
-from heedful.rules.index import consented_verbs
+from heedful.rules.clauses import consented_verbs
 
 STOPS = ("verify_first", "block")
 

@@ -24,9 +24,9 @@ def test_a_prohibition_in_doubt_asks_and_says_so(scripted_model, store):
 
 
 def test_a_rule_written_by_other_weights_still_applies(path, monkeypatch):
-    cue = index.cue
+    cues = index.cues
     with monkeypatch.context() as patch, heedful.open(path) as store:
-        patch.setattr(index, "cue", lambda *given: bytes(len(cue(*given))))
+        patch.setattr(index, "cues", lambda *given: [bytes(len(cue)) for cue in cues(*given)])
         store.remember(RULE)
     with heedful.open(path) as store:
         assert store.recall(REQUEST).action == "block"

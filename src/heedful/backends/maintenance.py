@@ -166,6 +166,7 @@ EXPECTATIONS = {
     ),
     "unsettled": Expectations(needs=(_OF_A_NOTE,)),
     "pins": Expectations(needs=(_OF_A_NOTE,)),
+    "readings": Expectations(needs=(_OF_A_NOTE,)),
     "seals": Expectations(),
     "tokens": Expectations(("namespace", "clearance")),
 }

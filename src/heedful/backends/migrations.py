@@ -150,6 +150,12 @@ CREATE TABLE pins (key {integer} PRIMARY KEY, namespace {text} NOT NULL, by_hand
 CREATE INDEX pins_by_namespace ON pins (namespace);
 CREATE INDEX events_by_time ON events (namespace, at);
 
+CREATE TABLE readings (
+    key {integer} PRIMARY KEY, namespace {text} NOT NULL, is_rule {integer} NOT NULL, reading {blob} NOT NULL
+);
+CREATE INDEX readings_by_age ON readings (is_rule, key);
+CREATE INDEX readings_by_namespace ON readings (namespace);
+
 CREATE TABLE seals (
     namespace {text} NOT NULL, part {text} NOT NULL, digest {integer} NOT NULL, PRIMARY KEY (namespace, part)
 );
@@ -185,6 +191,7 @@ NAMESPACE_TABLES = (
     "updates",
     "unsettled",
     "pins",
+    "readings",
     "seals",
 )
 

@@ -4,7 +4,10 @@ A child has only the thread that forked. Whatever another one held then stays lo
 of SQLite, ONNX Runtime and Python's imports, which nobody can reset.
 """
 
+# These two lock before a fork, and the last to register does so first. A thread that is inside may need their locks.
+import concurrent.futures.thread  # noqa: F401
 import inspect
+import logging  # noqa: F401
 import os
 import threading
 from collections.abc import Callable, Iterator

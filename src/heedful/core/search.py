@@ -28,6 +28,8 @@ class Entry:
     """One row for each passage. Only a row's direction counts."""
     cue: bytes | None
     """For a rule: what the local reader nominates it by, whichever embedder the store has."""
+    reading: bytes = b""
+    """What the local reader made of its text, if that is worth storing."""
 
 
 @dataclass(frozen=True, slots=True)

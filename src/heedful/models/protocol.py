@@ -32,12 +32,12 @@ class RuleQuestion:
 
 
 class RuleIndex(Protocol):
-    """Clauses, numbered from 0 in the order that they were given."""
+    """Rules, and the clauses of each, numbered from 0 in the order that they were given."""
 
-    def near(self, request: str) -> Collection[int]:
-        """The clauses that are worth asking about. Whether one is must not depend on the others."""
+    def near(self, request: str) -> Collection[tuple[int, int]]:
+        """The clauses that are worth asking about, by rule. Whether one is must not depend on the others."""
 
-    def memo(self, clause: int) -> Any: ...
+    def memo(self, rule: int, clause: int) -> Any: ...
 
 
 class Reader(Protocol):
@@ -71,11 +71,22 @@ class Reader(Protocol):
     def applies(self, request: str, rules: Sequence[RuleQuestion]) -> list[Answer]:
         """For each rule, whether the request asks for what it restricts."""
 
-    def cue(self, clauses: Sequence[str]) -> bytes:
-        """What to store with a rule, so that `index` need not read it again."""
+    def cues(self, rules: Sequence[Sequence[str]]) -> list[bytes]:
+        """For each rule's clauses, what to store so that `index` need not read them."""
 
-    def index(self, rules: Sequence[tuple[Sequence[str], bytes]]) -> RuleIndex:
-        """From each rule's clauses and stored cue, which another model or release may have made."""
+    def made(self, cue: bytes) -> bool:
+        """Whether this very model did. A store may hold another's."""
+
+    def index(self, cues: Sequence[bytes]) -> RuleIndex: ...
+
+    def readings(self, notes: Sequence[Sequence[str]]) -> list[bytes]:
+        """For each note's texts, what to store so that no process need read them again. It may be empty."""
+
+    def has_read(self, text: str) -> bool:
+        """Whether a stored reading of this text would save it nothing just now."""
+
+    def resume(self, reading: bytes) -> bool:
+        """Take up a stored reading. False if it is damaged or another model's."""
 
     def reading_ahead(self, request: str) -> AbstractContextManager[None]:
         """A hint that this request will be asked about once the block ends. A model may do nothing with it."""

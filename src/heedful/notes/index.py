@@ -12,6 +12,7 @@ from heedful.core.namespaces import encode_namespace
 from heedful.core.notes import Revision
 from heedful.core.scope import Parts
 from heedful.core.search import Entry, StoredVectors
+from heedful.notes import readings
 from heedful.notes.admit import Admitted, extra_words, searchable
 from heedful.recall.words import terms
 from heedful.rules import index
@@ -43,13 +44,12 @@ def of_admitted(parts: Parts, admitted: Admitted, labels: dict[str, Any] | None 
 
 def entries(parts: Parts, sources: Sequence[Indexable]) -> list[Entry]:
     vectors = parts.embedding.embed_notes([source.embedded for source in sources])
+    rules = [source.readable for source in sources if source.is_rule]
+    cues = index.cues(parts.reader, rules)
+    of_rules = zip(cues, readings.read(parts.reader, [(text, True) for text in rules]), strict=True)
     return [
-        Entry(
-            terms(f"{source.readable}\n{source.extra_words}"),
-            passages,
-            index.cue(parts.reader, source.readable) if source.is_rule else None,
-        )
-        for source, passages in zip(sources, vectors, strict=True)
+        Entry(terms(f"{one.readable}\n{one.extra_words}"), passages, *(next(of_rules) if one.is_rule else (None, b"")))
+        for one, passages in zip(sources, vectors, strict=True)
     ]
 
 

@@ -15,7 +15,7 @@ from heedful.core.scope import Scope
 from heedful.core.search import Entry
 from heedful.detectors.fields import scan_fields
 from heedful.models import judge
-from heedful.notes import admit, index, lifecycle, talk, turns
+from heedful.notes import admit, index, lifecycle, readings, talk, turns
 from heedful.notes.admit import Admitted, Scan
 from heedful.notes.browse import present_all
 from heedful.notes.decide import Facts, Occasion, decide
@@ -63,7 +63,9 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
     with once_stored():
         if changes.touched_spans:
             spread.keep(scope, changes.stamp)
-        if not settle(scope, {revision.key for revision in written}):
+        keys = {revision.key for revision in written}
+        readings.drop_old(scope, min(keys), max(keys))
+        if not settle(scope, keys):
             return shown
         with parts.backend.read() as transaction:
             return _with_offers(transaction, written, present_all(scope, transaction, written))
@@ -90,10 +92,15 @@ def _with_offers(transaction: Transaction, written: Sequence[Revision], shown: S
     ]
 
 
-def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
-    detection = scope.detection()
-    in_batches = zip(batches(drafts, _BATCH), batches(turns.before_drafts(scope, drafts), _BATCH), strict=True)
-    scans = [one for batch in in_batches for one in judge.add_findings(scope, scan_drafts(detection, *batch))]
+def prepare(scope: Scope, drafts: Sequence[Draft], to_follow: int = 0) -> list[Prepared]:
+    """`to_follow` is how many more notes the same write will hold."""
+    detection, scans, read = scope.detection(), list[Scan](), dict[str, bytes]()
+    for batch, before in zip(batches(drafts, _BATCH), batches(turns.before_drafts(scope, drafts), _BATCH), strict=True):
+        scans += judge.add_findings(scope, scan_drafts(detection, batch, before))
+        # Now, while the reader still holds what it has just scanned.
+        if len(drafts) - len(scans) + to_follow < readings.MOST_KEPT:
+            texts = [draft.text for draft in batch]
+            read.update(zip(texts, readings.read(scope.parts.reader, [(text, False) for text in texts]), strict=True))
     with scope.parts.backend.read() as transaction:
         known = Spread().known(scope, transaction)
 
@@ -106,7 +113,10 @@ def prepare(scope: Scope, drafts: Sequence[Draft]) -> list[Prepared]:
         own = [admitted(scan, Known([*known.listings, listing])) for scan in scans]
     sources = [index.of_admitted(scope.parts, one) for one in own]
     entries = [entry for batch in batches(sources, _BATCH) for entry in index.entries(scope.parts, batch)]
-    return list(map(Prepared, scans, sources, entries))
+    return [
+        Prepared(scan, source, entry if source.is_rule else replace(entry, reading=read.get(source.readable, b"")))
+        for scan, source, entry in zip(scans, sources, entries, strict=True)
+    ]
 
 
 def write(scope: Scope, changes: Changes, spread: Spread, prepared: Prepared, now: datetime) -> Revision:

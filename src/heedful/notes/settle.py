@@ -12,12 +12,14 @@ from itertools import groupby
 from heedful.backends.protocol import Transaction, batches
 from heedful.backends.tables import notes, updates
 from heedful.backends.tables.changes import changing
+from heedful.core.answers import Answer
 from heedful.core.errors import StoreError
 from heedful.core.namespaces import decode_namespace
 from heedful.core.notes import EventKind, Link, Moment, Revision
 from heedful.core.scope import Scope
 from heedful.core.search import Probe, Vectors
 from heedful.notes import lifecycle
+from heedful.notes.readings import recollect
 from heedful.notes.restating import Statement, nearness, statements, strength
 from heedful.recall.calibration import SETTLING
 from heedful.recall.words import is_in_latin_letters, terms
@@ -134,8 +136,7 @@ def _pairs(one: Statement, others: Sequence[Statement]) -> Iterator[_Pair]:
 
 def _links(scope: Scope, pairs: Sequence[_Pair], known: Sequence[Link]) -> list[_Pair]:
     """For each later statement, the one that it best replaces, and any others on the same fact."""
-    texts = [(pair.earlier.text, pair.later.text) for pair in pairs]
-    answers = [answer for some in batches(texts, 256) for answer in scope.parts.reader.replaces(some)]
+    answers = [answer for some in batches(pairs, 256) for answer in _ask(scope, some)]
     passed: dict[tuple[int, int], list[tuple[float, _Pair]]] = defaultdict(list)
     for pair, answer in zip(pairs, answers, strict=True):
         if (total := strength(pair.earlier, pair.later, pair.near, answer)) is not None:
@@ -151,6 +152,12 @@ def _links(scope: Scope, pairs: Sequence[_Pair], known: Sequence[Link]) -> list[
                 links.append(pair)
                 linked.add(frozenset([pair.earlier.place, pair.later.place]))
     return links
+
+
+def _ask(scope: Scope, pairs: Sequence[_Pair]) -> list[Answer]:
+    said = (one for pair in pairs for one in (pair.earlier, pair.later))
+    recollect(scope, [(one.revision, one.text) for one in said if one.text == one.revision.text])
+    return scope.parts.reader.replaces([(pair.earlier.text, pair.later.text) for pair in pairs])
 
 
 def _store(scope: Scope, transaction: Transaction, pairs: Sequence[_Pair]) -> None:

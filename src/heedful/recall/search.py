@@ -13,7 +13,7 @@ from heedful.core.notes import Moment, Period
 from heedful.core.scope import Scope
 from heedful.core.search import Hit, Probe, Vectors
 from heedful.core.text import passages
-from heedful.models.protocol import Reader
+from heedful.notes.readings import READ_CHARACTERS, recollect
 from heedful.notes.successors import successors
 from heedful.recall.calibration import FUSION
 from heedful.recall.decide import contenders, needs_reading, withheld_kinds
@@ -35,7 +35,6 @@ from heedful.secrets import vault
 _DEPTH = 64
 # So many facts, and as many rules, are weighed whatever `k` is, so that `k` cannot change the action.
 _WEIGHED = 10
-_READ_CHARACTERS = 600
 _TOLD_WITHIN = timedelta(days=7)
 _LAST_DAY = datetime.max.replace(tzinfo=UTC) - _TOLD_WITHIN
 
@@ -122,10 +121,11 @@ def refine(scope: Scope, query: str, candidates: Sequence[Candidate], days: Peri
     # Another embedder may know languages that the reader does not, so its order stands.
     doubted = in_doubt(candidates) if scope.parts.embedding.is_default and is_in_latin_letters(query) else []
     if len(doubted) > 1 or any(needs_reading(one, scope.clearance) for one in doubted):
-        answers = _answers(reader, query, doubted)
+        answers = _answers(scope, query, doubted)
         candidates = by_fit([_with_fit(one, answers) for one in candidates])
 
     pairs = possible_updates([one for one in candidates if one.score])
+    recollect(scope, [(one.revision, one.readable) for pair in pairs for one in pair])
     answered = reader.replaces([(earlier.readable, later.readable) for earlier, later in pairs]) if pairs else []
     guessed = [
         Update(earlier.revision, later.revision)
@@ -137,12 +137,13 @@ def refine(scope: Scope, query: str, candidates: Sequence[Candidate], days: Peri
     ordered = [one for one in ordered if one.score]
 
     sensitive = [one for one in contenders(ordered) if withheld_kinds(one.revision, scope.clearance)]
-    needs = {key: answer.needs_secret.sure for key, answer in _answers(reader, query, sensitive).items()}
+    needs = {key: answer.needs_secret.sure for key, answer in _answers(scope, query, sensitive).items()}
     return [replace(one, needs_secret=needs[one.revision.key]) if one.revision.key in needs else one for one in ordered]
 
 
-def _answers(reader: Reader, query: str, asked: Sequence[Candidate]) -> dict[int, Bearing]:
-    answers = reader.answers(query, [one.readable for one in asked]) if asked else []
+def _answers(scope: Scope, query: str, asked: Sequence[Candidate]) -> dict[int, Bearing]:
+    recollect(scope, [(one.revision, one.readable) for one in asked])
+    answers = scope.parts.reader.answers(query, [one.readable for one in asked]) if asked else []
     return {one.revision.key: answer for one, answer in zip(asked, answers, strict=True)}
 
 
@@ -151,8 +152,8 @@ def _with_fit(one: Candidate, answers: dict[int, Bearing]) -> Candidate:
 
 
 def _part_to_read(text: str, query: str) -> str:
-    start = focus(text, query) if len(text) > _READ_CHARACTERS else 0
-    return text[start : start + _READ_CHARACTERS]
+    start = focus(text, query) if len(text) > READ_CHARACTERS else 0
+    return text[start : start + READ_CHARACTERS]
 
 
 class Scored(NamedTuple):

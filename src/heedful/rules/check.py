@@ -14,7 +14,7 @@ from heedful.models.call_text import call_text
 from heedful.recall.words import words
 from heedful.rules import guess, withheld
 from heedful.rules.decide import HeldRule, Outcome, decide
-from heedful.rules.index import governs_of
+from heedful.rules.governs import governs_of
 from heedful.rules.match import Rulebook
 from heedful.rules.variables import View
 from heedful.secrets import vault

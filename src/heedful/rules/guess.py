@@ -15,8 +15,9 @@ from heedful.core.rules import AppliedRule, Basis, Guesses
 from heedful.core.text import passages
 from heedful.models.call_text import call_text
 from heedful.recall.words import words
+from heedful.rules.clauses import clauses
 from heedful.rules.decide import HeldRule
-from heedful.rules.index import Clause, clauses
+from heedful.rules.index import Clause
 from heedful.rules.limits import passes_threshold
 from heedful.rules.match import Rulebook, by_meaning
 from heedful.rules.stance import Stance, conditions, prose, stances

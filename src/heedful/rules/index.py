@@ -1,8 +1,12 @@
-"""One namespace's rules, held in memory with the reader's index of their clauses."""
+"""One namespace's rules, held in memory with the reader's index of their clauses.
+
+There may be thousands, and a request is near few, so a rule's words are not gone through until it is one of those.
+"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,42 +15,14 @@ from heedful.backends.tables import notes
 from heedful.core.actions import Action
 from heedful.core.notes import Revision
 from heedful.core.scope import Scope
-from heedful.core.text import passages, sentences
 from heedful.models.protocol import Reader, RuleIndex
 from heedful.recall.words import words
+from heedful.rules import clauses
 from heedful.rules.blanket import wants_consent_for_any_change
-from heedful.rules.stance import Stance, stances
+from heedful.rules.governs import Governs, governs_of
 from heedful.secrets import vault
 
-Phrase = tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Governs:
-    """A rule's `governs` label, with each term as its stemmed words."""
-
-    any_terms: tuple[Phrase, ...]
-    all_terms: tuple[Phrase, ...]
-    excluded_terms: tuple[Phrase, ...]
-    action_types: frozenset[str]
-    strict: bool
-
-    def mentions(self, words: Sequence[str]) -> bool:
-        return (
-            not any(_holds(words, phrase) for phrase in self.excluded_terms)
-            and all(_holds(words, phrase) for phrase in self.all_terms)
-            and (not self.any_terms or any(_holds(words, phrase) for phrase in self.any_terms))
-        )
-
-    def decides(self, words: Sequence[str], action_types: frozenset[str]) -> bool:
-        """Whether a strict rule applies by its terms alone."""
-        return (
-            self.strict and self.mentions(words) and (not self.action_types or bool(self.action_types & action_types))
-        )
-
-
-def _holds(words: Sequence[str], phrase: Phrase) -> bool:
-    return bool(phrase) and phrase[0] in words and f" {' '.join(phrase)} " in f" {' '.join(words)} "
+_ANY_WORD = ""
 
 
 class Clause(NamedTuple):
@@ -62,124 +38,124 @@ class Clause(NamedTuple):
     """It demands consent for the verb of the order that it was nominated for."""
 
 
+class Renewal(NamedTuple):
+    """A stored cue that another model or release made, and the one to take its place."""
+
+    rule: Revision
+    stale: bytes
+    cue: bytes
+
+
+@dataclass(frozen=True)
+class _Rule:
+    revision: Revision
+    text: str = field(repr=False)
+    cue: bytes = field(repr=False)
+
+    @cached_property
+    def parts(self) -> list[clauses.Part]:
+        return clauses.split(self.text)
+
+    @cached_property
+    def consented_verbs(self) -> list[set[str]]:
+        return [clauses.consented_verbs(part.text) for part in self.parts]
+
+    @property
+    def has_values(self) -> bool:
+        """Its stored cue is then made without them, since no index may hold one."""
+        return any(span.is_value for span in self.revision.withheld)
+
+
 class RuleShelf:
     """Its rules may be live or not. The reader is not asked until a clause is nominated."""
 
     def __init__(self, scope: Scope, transaction: Transaction, namespace: str) -> None:
         stored = notes.rules(transaction, namespace)
         written = vault.as_written(scope, transaction, [rule for rule, _ in stored])
-        self._reader = scope.parts.reader
-        self._cued: list[tuple[list[str], bytes]] = []
-        self.clauses: list[Clause] = []
-        self.on_any_change: list[Revision] = []
-        self._by_deed: dict[str, set[int]] = {}
+        self.is_empty = not stored
+        self.renewals: list[Renewal] = []
+        """For whoever next can to store."""
         self.acronyms: dict[str, set[int]] = {}
         """The keys of the rules that use each."""
-        self.governed: dict[int, tuple[Revision, Governs]] = {}
+        self._reader = scope.parts.reader
+        self._rules: list[_Rule] = []
+        self._places: dict[int, int] = {}
+        self._governed: dict[str, list[tuple[Revision, Governs]]] = defaultdict(list)
         for (rule, cue), (text, labels) in zip(stored, written, strict=True):
             governs = governs_of(labels["governs"]) if labels.get("governs") else None
             if governs:
-                self.governed[rule.key] = rule, governs
+                for word in governs.needs_one_of or [_ANY_WORD]:
+                    self._governed[word].append((rule, governs))
             # A strict rule's terms alone decide, so no model is ever asked about it.
             if not (governs and governs.strict):
-                self._add(rule, text, cue)
+                self._places[rule.key] = len(self._rules)
+                self._rules.append(_Rule(rule, text, cue))
+                for acronym in acronyms(text):
+                    self.acronyms.setdefault(acronym, set()).add(rule.key)
 
-    def _add(self, rule: Revision, text: str, cue: bytes) -> None:
-        own = [Clause(rule, *clause) for clause in _clauses(text)]
-        for place, clause in enumerate(own, len(self.clauses)):
-            for verb in consented_verbs(clause.text):
-                self._by_deed.setdefault(verb, set()).add(place)
-        self.clauses += own
-        if rule.level is not Action.WARN and wants_consent_for_any_change(text):
-            self.on_any_change.append(rule)
-        # A stored cue is made without the rule's values, which no index may hold. The reader makes it again.
-        has_values = any(span.is_value for span in rule.withheld)
-        self._cued.append(([clause.text for clause in own], b"" if has_values else cue))
-        for acronym in acronyms(text):
-            self.acronyms.setdefault(acronym, set()).add(rule.key)
+    def mentioned(self, asked: Sequence[str]) -> list[tuple[Revision, Governs]]:
+        """The rules whose `governs` a request's words fit."""
+        found = {one[0].key: one for word in {_ANY_WORD, *asked} for one in self._governed.get(word, ())}
+        return [found[key] for key in sorted(found) if found[key][1].mentions(asked)]
 
     @cached_property
-    def _index(self) -> RuleIndex:
-        return self._reader.index(self._cued)
+    def on_any_change(self) -> list[Revision]:
+        binding = (rule for rule in self._rules if rule.revision.level is not Action.WARN)
+        return [rule.revision for rule in binding if wants_consent_for_any_change(rule.text)]
 
     def nominate(self, request: str, asked: Sequence[str], verb: str | None = None) -> list[Clause]:
         """The clauses near a request, those that want consent for its verb, and those whose `governs` its words fit."""
-        named = self._by_deed.get(verb or "", set())
-        near = named.union(self._index.near(request) if self.clauses else ())
-        if mentioned := {key for key, (_, governs) in self.governed.items() if governs.mentions(asked)}:
-            near.update(place for place, clause in enumerate(self.clauses) if clause.rule.key in mentioned)
-        return [
-            self.clauses[place]._replace(memo=self._index.memo(place), names_deed=place in named)
-            for place in sorted(near)
-        ]
+        if not self._rules:
+            return []
+        named = {
+            (place, number)
+            for place in (self._by_word.get(verb, ()) if verb else ())
+            for number, verbs in enumerate(self._rules[place].consented_verbs)
+            if verb in verbs
+        }
+        near = named.union(self._index.near(request))
+        whole = {self._places[rule.key] for rule, governs in self.mentioned(asked) if not governs.strict}
+        near.update((place, number) for place in whole for number in range(len(self._rules[place].parts)))
+        return [self._clause(*where, names_deed=where in named) for where in sorted(near)]
+
+    def _clause(self, place: int, number: int, *, names_deed: bool) -> Clause:
+        rule = self._rules[place]
+        return Clause(rule.revision, *rule.parts[number], self._index.memo(place, number), names_deed)
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[int]]:
+        """The places of the rules that may demand consent for a deed."""
+        places = defaultdict(list)
+        for place, rule in enumerate(self._rules):
+            for word in set(words(rule.text)) if clauses.names_a_deed(rule.text) else ():
+                places[word].append(place)
+        return places
+
+    @cached_property
+    def _index(self) -> RuleIndex:
+        unfit = [rule for rule in self._rules if rule.has_values or not _is_current(self._reader, rule.cue)]
+        made = dict(
+            zip((rule.revision.key for rule in unfit), cues(self._reader, [r.text for r in unfit]), strict=True)
+        )
+        self.renewals = [Renewal(r.revision, r.cue, made[r.revision.key]) for r in unfit if not r.has_values]
+        current = (made.get(rule.revision.key, rule.cue) for rule in self._rules)
+        return self._reader.index([cue.removeprefix(clauses.VERSION) for cue in current])
 
 
-def cue(reader: Reader, text: str) -> bytes:
-    """What is stored with a rule."""
-    return reader.cue([clause for clause, _, _ in _clauses(text)])
+def cues(reader: Reader, texts: Sequence[str]) -> list[bytes]:
+    """What is stored with each rule."""
+    made = reader.cues([[part.text for part in clauses.split(text)] for text in texts]) if texts else []
+    return [clauses.VERSION + cue for cue in made]
 
 
-def _clauses(text: str) -> list[tuple[str, str, bool]]:
-    return [(clause, *rest) for passage in passages(text) for clause, rest in clauses(passage).items()]
+def _is_current(reader: Reader, cue: bytes) -> bool:
+    return cue.startswith(clauses.VERSION) and reader.made(cue.removeprefix(clauses.VERSION))
 
 
-def governs_of(label: Mapping[str, Any]) -> Governs:
-    any_terms, all_terms, excluded_terms = (
-        tuple(tuple(words(term, keep_stop_words=True)) for term in label.get(name) or ())
-        for name in ("any_terms", "all_terms", "excluded_terms")
-    )
-    return Governs(
-        any_terms, all_terms, excluded_terms, frozenset(label.get("action_types") or ()), bool(label.get("strict"))
-    )
-
-
-_HEADING = re.compile(r"[^.:\n]{1,80}: (?=\S)")
-_RESTRICTS = re.compile(r"\b(?:never|not|cannot|nobody|only|must)\b|n['’]t\b", re.IGNORECASE)
-_DEMANDS = re.compile(r"\b(?:needs?|requires?|always|ha(?:s|ve) to|no)\b", re.IGNORECASE)
-_DEED = re.compile(r"\b(?:before|prior to|ahead of) (?:you |we )?([^,.;:]+)", re.IGNORECASE)
-_UP_TO_PASSIVE = re.compile(r"\A(?:\S+ ){1,5}?(?:is|are|be|gets?) (?=\w+ed\b)", re.IGNORECASE)
-_OR = re.compile(r" or |/", re.IGNORECASE)
-# These say nothing without their object, which is then the deed: "before making a transfer".
-_LIGHT = frozenset(words("make take perform carry out put get give go use any all every anything bulk"))
-_LONG = 200
-_FEWEST_WORDS = 4
 _ACRONYM = re.compile(r"\b([A-Z]{2,4})s?\b")
 _WORD = re.compile(r"[A-Za-z]+")
 _LONGEST_ACRONYM = 4
 _SHORTEST_SPELLED = 4
-
-
-def clauses(passage: str) -> dict[str, tuple[str, bool]]:
-    """The passage, and each demand that its surroundings could drown, with the other fields of its `Clause`."""
-    heading = _HEADING.match(passage)
-    said = sentences(passage[heading.end() if heading else 0 :])
-    demanding = [place for place, one in enumerate(said) if _demands(one)]
-    found = {passage: (passage, False)}
-    for place in demanding:
-        # Another demand's limit is not this one's.
-        others = {said[other] for other in demanding if other != place}
-        around = " ".join([heading[0] if heading else "", *(one for one in said if one not in others)]).strip()
-        if (heading or len(passage) >= _LONG) and _RESTRICTS.search(said[place]):
-            found.setdefault(said[place], (passage, False))
-        elif place:
-            # What follows may be its exception, up to the next demand.
-            end = next((other for other in demanding if other > place), len(said))
-            found.setdefault(" ".join(said[place:end]), (around, True))
-    return found
-
-
-def consented_verbs(clause: str) -> set[str]:
-    """The stems of what it wants someone's consent before: "before sending or deleting mail" has two."""
-    deeds = [deed for one, stance in stances(clause) if stance is Stance.CONSENT for deed in _DEED.findall(one)]
-    parts = (_UP_TO_PASSIVE.sub("", part) for deed in deeds for part in _OR.split(deed))
-    named = ([word for word in words(part) if word not in _LIGHT] for part in parts)
-    return {found[0] for found in named if found}
-
-
-def _demands(sentence: str) -> bool:
-    if len(sentence.split()) < _FEWEST_WORDS:
-        return False
-    return bool(_RESTRICTS.search(sentence) or _DEMANDS.search(sentence) or any(one for _, one in stances(sentence)))
 
 
 def acronyms(rule: str) -> set[str]:

@@ -17,6 +17,7 @@ from heedful.core.rules import AppliedRule, Basis
 from heedful.core.scope import Scope
 from heedful.core.text import ends, passages
 from heedful.models.protocol import RuleQuestion
+from heedful.notes.readings import recollect, renew_cues
 from heedful.recall.words import words
 from heedful.rules.asks import asks_about_a_rule, asks_for_a_fact, only_asks_to_know, orders, speaks_of_knowing, verb_of
 from heedful.rules.blanket import changes_something
@@ -30,13 +31,13 @@ class Rulebook:
     """The rules that a namespace can see, as of one transaction. Ask it after the transaction ends: it runs a model."""
 
     def __init__(self, scope: Scope, transaction: Transaction) -> None:
-        self._reader = scope.parts.reader
+        self._scope = scope
         load, cache = partial(RuleShelf, scope, transaction), scope.parts.cache
         shelves = (
             cache.get(("rules", name), version.rules_changed, partial(load, name))
             for name, version in versions.current(transaction, scope.visible).items()
         )
-        self._shelves = [shelf for shelf in shelves if shelf.clauses or shelf.governed]
+        self._shelves = [shelf for shelf in shelves if not shelf.is_empty]
 
     def applying(
         self, request: str, moment: Moment, *, action_type: str | None = None, amount: Decimal | None = None
@@ -51,7 +52,7 @@ class Rulebook:
         found = {
             rule.key: (AppliedRule(rule, rule.level or Action.VERIFY_FIRST, Basis.STRICT), math.inf)
             for shelf in self._shelves
-            for rule, governs in shelf.governed.values()
+            for rule, governs in shelf.mentioned(asked)
             if governs.decides(asked, action_types) and moment.sees(rule)
         }
         if action_type is None and asks_about_a_rule(request):
@@ -97,7 +98,10 @@ class Rulebook:
             for clause, past in zip(clauses, passed, strict=True)
             if past is not False
         ]
-        answers = iter(self._reader.applies(wording, questions) if questions else ())
+        recollect(
+            self._scope, [(one.rule, one.text) for one, past in zip(clauses, passed, strict=True) if past is not False]
+        )
+        answers = iter(self._scope.parts.reader.applies(wording, questions) if questions else ())
         return [Answer(Sure.NO) if past is False else next(answers) for past in passed]
 
     def nominated(self, request: str, moment: Moment) -> list[Revision]:
@@ -109,7 +113,10 @@ class Rulebook:
         return [rule for shelf in self._shelves for rule in shelf.on_any_change if moment.sees(rule)]
 
     def _near(self, request: str, asked: Sequence[str], moment: Moment, verb: str | None = None) -> list[Clause]:
-        near = (one for shelf in self._shelves for one in shelf.nominate(request, asked, verb))
+        near = [one for shelf in self._shelves for one in shelf.nominate(request, asked, verb)]
+        for shelf in self._shelves:
+            renewals, shelf.renewals = shelf.renewals, []
+            renew_cues(self._scope, renewals)
         return [one for one in near if moment.sees(one.rule)]
 
     def _wordings(

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
 from heedful.backends.protocol import Transaction
-from heedful.backends.tables import events, notes, reconciliations, seals, spans, triggers, updates, versions
+from heedful.backends.tables import events, notes, readings, reconciliations, seals, spans, triggers, updates, versions
 from heedful.core.checks import optional_micros, to_micros
 from heedful.core.filters import facets
 from heedful.core.frames import MAIN_PROJECT
@@ -77,6 +77,8 @@ class Changes:
             self._index(revision, entry)
             return
         self.touched_rules |= revision.level is not None
+        if revision.withheld:
+            readings.delete(self.transaction, revision.key)
         self.transaction.execute(
             "UPDATE entries SET changed = ?, since = ?, lapses = ?, replaced = ? WHERE key = ?",
             (self.stamp, *lifetime(revision), revision.key),
@@ -129,6 +131,7 @@ class Changes:
             self.touched_rules = True
             sql = "INSERT INTO cues (key, namespace, cue) VALUES (?, ?, ?)"
             self.transaction.execute(sql, (revision.key, self.namespace, entry.cue))
+        readings.put(self.transaction, revision, entry.reading)
         if revision.is_pinned:
             sql = "INSERT INTO pins (key, namespace, by_hand) VALUES (?, ?, ?)"
             self.transaction.execute(sql, (revision.key, self.namespace, int(bool(revision.pinned))))
@@ -141,6 +144,7 @@ class Changes:
         self.transaction.execute("DELETE FROM entries WHERE key = ?", (key,))
         self.transaction.execute("DELETE FROM facets WHERE key = ?", (key,))
         self.transaction.execute("DELETE FROM pins WHERE key = ?", (key,))
+        readings.delete(self.transaction, key)
         self.touched_rules |= bool(self.transaction.execute("DELETE FROM cues WHERE key = ? RETURNING key", (key,)))
 
 

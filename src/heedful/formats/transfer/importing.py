@@ -28,7 +28,7 @@ from heedful.formats.transfer.restoring import Gated, Restorer
 from heedful.formats.transfer.spool import Spool
 from heedful.formats.transfer.staging import Holder, Row, Staged
 from heedful.formats.transfer.syncing import Standing, Sync
-from heedful.notes import index, lifecycle, permissions, remember
+from heedful.notes import index, lifecycle, permissions, readings, remember
 from heedful.notes.browse import present
 from heedful.notes.remember import Prepared
 from heedful.notes.settle import settle_after
@@ -58,17 +58,19 @@ def run(scope: Scope, found: Iterable[Found], terms: Terms, progress: Progress |
         job = _Import(scope, terms, tally, holders, Sync(scope.own, seen), links, Restorer(terms, tally))
         done, total = 0, len(staged)
         for batch in staged.batches(_BATCH):
-            for pair in zip(batch, job.prepare(batch), strict=True):
-                ready.append(pair)
             done += len(batch)
+            for pair in zip(batch, job.prepare(batch, total - done), strict=True):
+                ready.append(pair)
             if progress:
                 progress(done, total)
         with suppress(_DryRunError), backend.write() as transaction:
             last_key = updates.last_key(transaction)
             job.write(transaction, ready, damaged)
+            new_keys = last_key + 1, updates.last_key(transaction)
             if terms.dry_run:
                 raise _DryRunError
     if not terms.dry_run:
+        readings.drop_old(scope, *new_keys)
         settle_after(scope, last_key)
     if idle := tally.counts["not_enforced"]:
         tally.notice(
@@ -90,7 +92,7 @@ class _Import:
     restorer: Restorer
     spread: Spread = field(default_factory=Spread)
 
-    def prepare(self, batch: Sequence[Staged]) -> list[Work]:
+    def prepare(self, batch: Sequence[Staged], to_follow: int) -> list[Work]:
         """The slow work, for those records that the store lacks."""
         with self.scope.parts.backend.read() as transaction:
             due = [place for place, one in enumerate(batch) if self._is_due(transaction, one)]
@@ -102,7 +104,7 @@ class _Import:
             drafts = {place: one.draft for place, one in records.items() if isinstance(one, Row)}
             archived = {place: one for place, one in records.items() if isinstance(one, ArchivedNote)}
             results = [
-                *(remember.prepare(scope, [*drafts.values()]) if drafts else ()),
+                *(remember.prepare(scope, [*drafts.values()], to_follow) if drafts else ()),
                 *(restoring.prepare(scope, [*archived.values()]) if archived else ()),
             ]
             for place, result in zip([*drafts, *archived], results, strict=True):

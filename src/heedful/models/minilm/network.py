@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -22,28 +22,19 @@ from heedful.models.minilm.calibration import Calibration
 from heedful.models.minilm.encoder import WIDTH, BaseModel, Floats, Graph, adapted, map_tensors
 from heedful.models.minilm.files import TOKENIZER, WEIGHTS, model_folder
 from heedful.models.minilm.outputs import NOTE, RELATIONS, REQUEST, SUBJECT_WIDTH
+from heedful.models.minilm.passages import Passage, nearest, pack, side, unpack
 from heedful.models.minilm.review import FILE as REVIEW
 from heedful.models.minilm.review import Review, review
-from heedful.models.minilm.tokens import NO_NUMBER, Tokenizer, Tokens, windows
+from heedful.models.minilm.tokens import Tokenizer, Tokens, windows
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _BATCH = 16
 _MOST_THREADS = 8
-_KEPT_TOKENS = 40_000  # 61 MB
+_KEPT_TOKENS = 120_000  # 48 MB
 _KEPT_VECTORS = 64
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class _Passage:
-    """One window of a text, encoded."""
-
-    ids: NDArray[np.int64]
-    numbers: Floats
-    states: Floats
-    gist: Floats
-    scope: Floats
+_CUE_WIDTH = 1 + SUBJECT_WIDTH + WIDTH
 
 
 class _Models:
@@ -76,19 +67,22 @@ class _Index:
 
     network: "Network"
     least_cosine: float
-    clauses: NDArray[np.int64]
+    rules: NDArray[np.int64]
+    rows: NDArray[np.float16]
     subjects: Floats
-    meanings: Floats
-    """One for each clause, from the published model."""
 
-    def near(self, request: str) -> set[int]:
+    def near(self, request: str) -> set[tuple[int, int]]:
         # Not a matrix product, which would wake threads that then compete with the models'.
         cosines = np.einsum("ij,kj->ik", self.subjects, self.network.subjects(request, REQUEST)).max(axis=1)
-        return set(self.clauses[cosines >= self.least_cosine].tolist())
+        near = cosines >= self.least_cosine
+        return set(zip(self.rules[near].tolist(), self.rows[near, 0].astype(int).tolist(), strict=True))
 
-    def memo(self, clause: int) -> Floats:
-        meaning: Floats = self.meanings[clause]
-        return meaning
+    def memo(self, rule: int, clause: int) -> Floats:
+        """The clause's vector from the published model."""
+        row = int(self.rules.searchsorted(rule)) + clause
+        while self.rows[row, 0] != clause:
+            row += 1
+        return self.rows[row, -WIDTH:].astype(np.float32)
 
 
 class Network:
@@ -99,7 +93,7 @@ class Network:
         self._last_embedded: dict[bytes, Floats] = {}
         self._lock = threading.RLock()
         self._opened: _Models | None = None
-        self._kept: LRUCache[bytes, list[_Passage]] = LRUCache(_KEPT_TOKENS, getsizeof=_token_count)
+        self._kept: LRUCache[bytes, list[Passage]] = LRUCache(_KEPT_TOKENS, getsizeof=_token_count)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors from all-MiniLM-L6-v2 as published, which reads the first 256 word pieces of a text."""
@@ -138,8 +132,8 @@ class Network:
         if not len(tokens):
             return []
         read = [(tokens[window], *self._encode(tokens[window], NOTE)) for window in windows(text, tokens)]
-        self._keep(_key(text, NOTE), [passage for _, passage, _, _ in read])
-        return [spans.Window(window, classes, secret, passage.gist) for window, passage, classes, secret in read]
+        self._keep(_key(text, NOTE), [passage for _, passage, _ in read])
+        return [spans.Window(window, *scores) for window, _, scores in read]
 
     @contextmanager
     def reading_ahead(self, request: str) -> Iterator[None]:
@@ -151,46 +145,67 @@ class Network:
 
     def subjects(self, text: str, role: int) -> Floats:
         """A unit vector for each window of a text. A rule's lie near those of the requests that it may apply to."""
-        return np.array([passage.scope for passage in self._passages(text, role)])
+        return np.array([passage.subject for passage in self._passages(text, role)], np.float32)
 
-    def cue(self, clauses: Sequence[str]) -> bytes:
-        """A row for each window: its clause's number, its subject and its clause's meaning."""
-        rows = [
-            np.concatenate([[number], subject, meaning])
-            for number, (clause, meaning) in enumerate(zip(clauses, self.embed(clauses), strict=True))
-            for subject in self.subjects(clause, NOTE)
-        ]
-        return np.array(rows, "<f2").tobytes()
+    def cues(self, rules: Sequence[Sequence[str]]) -> list[bytes]:
+        """For each rule, a row for each window: its clause's number, its subject and its clause's meaning."""
+        texts = [clause for clauses in rules for clause in clauses]
+        read = zip(self._read_all(texts), self.embed(texts), strict=True)
 
-    def index(self, rules: Sequence[tuple[Sequence[str], bytes]], least_cosine: float) -> _Index:
-        """A cue that is empty, or was made for another number of clauses, is made again."""
-        tables, numbers, count = [_rows(b"")], [np.empty(0, np.int64)], 0
-        for clauses, cue in rules:
-            rows = _rows(cue)
-            if not len(rows) or rows[-1, 0] != len(clauses) - 1:
-                rows = _rows(self.cue(clauses))
-            tables.append(rows)
-            numbers.append(count + rows[:, 0].astype(np.int64))
-            count += len(clauses)
-        table, owners = np.vstack(tables, dtype=np.float32), np.concatenate(numbers)
-        meanings = table[np.searchsorted(owners, np.arange(count)), -WIDTH:]
-        return _Index(self, least_cosine, owners, table[:, 1:-WIDTH].copy(), meanings)
+        def rows(number: int) -> list[Floats]:
+            passages, meaning = next(read)
+            return [np.concatenate([[number], passage.subject, meaning]) for passage in passages]
+
+        return [np.array([row for n in range(len(clauses)) for row in rows(n)], "<f2").tobytes() for clauses in rules]
+
+    def index(self, cues: Sequence[bytes], least_cosine: float) -> _Index:
+        rows = np.frombuffer(b"".join(cues), "<f2").reshape(-1, _CUE_WIDTH)
+        rules = np.repeat(np.arange(len(cues)), [len(cue) // (_CUE_WIDTH * rows.itemsize) for cue in cues])
+        return _Index(self, least_cosine, rules, rows, rows[:, 1:-WIDTH].astype(np.float32))
+
+    def readings(self, notes: Sequence[Sequence[str]]) -> list[bytes]:
+        read = iter(self._read_all([text for texts in notes for text in texts]))
+        return [pack({_key(text, NOTE): next(read) for text in texts}) if texts else b"" for texts in notes]
+
+    def has_read(self, text: str) -> bool:
+        with self._lock:
+            return _key(text, NOTE) in self._kept
+
+    def resume(self, reading: bytes) -> bool:
+        read = unpack(reading)
+        for key, passages in read.items():
+            self._keep(key, passages)
+        return bool(read)
 
     def relate(self, first: str, seconds: Sequence[str], role: int = REQUEST) -> dict[str, list[float]]:
         """Each relation's log-odds for each second text: the highest over the windows of the two."""
         logits = np.full((len(seconds), len(RELATIONS)), -np.inf, np.float32)
         read = self._read_all(seconds)
         for window in self._passages(first, role) if seconds else ():
-            nearest = [max(passages, key=lambda passage: float(passage.gist @ window.gist)) for passages in read]
-            order = sorted(range(len(nearest)), key=lambda row: len(nearest[row].ids))
-            for rows in (order[start : start + _BATCH] for start in range(0, len(order), _BATCH)):
-                pairs = _side("first", [window] * len(rows)) | _side("second", [nearest[row] for row in rows])
-                logits[rows] = np.maximum(logits[rows], self._graphs[2](**pairs)[0])
+            logits = np.maximum(logits, self._compare([(window, nearest(passages, window)) for passages in read]))
         return dict(zip(RELATIONS, logits.T.tolist(), strict=True))
 
     def replaces(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        self._read_all([text for pair in pairs for text in pair])
-        return [self.relate(later, [earlier], NOTE)["replaces"][0] for earlier, later in pairs]
+        read = self._read_all([text for pair in pairs for text in pair])
+        compared = [
+            [(window, nearest(earlier, window)) for window in later]
+            for earlier, later in zip(read[::2], read[1::2], strict=True)
+        ]
+        odds = iter(
+            self._compare([pair for some in compared for pair in some])[:, RELATIONS.index("replaces")].tolist()
+        )
+        return [max((next(odds) for _ in some), default=-np.inf) for some in compared]
+
+    def _compare(self, pairs: Sequence[tuple[Passage, Passage]]) -> Floats:
+        logits, head = np.empty((len(pairs), len(RELATIONS)), np.float32), self._graphs[2]
+
+        def fill(rows: list[int]) -> None:
+            firsts, seconds = zip(*(pairs[row] for row in rows), strict=True)
+            logits[rows] = head(**side("first", firsts), **side("second", seconds))[0]
+
+        order = sorted(range(len(pairs)), key=lambda row: len(pairs[row][1].tokens))
+        _each(fill, [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)])
+        return logits
 
     @property
     def _models(self) -> _Models:
@@ -203,16 +218,15 @@ class Network:
         with self._lock:
             return self._models.reader
 
-    def _encode(self, tokens: Tokens, role: int) -> tuple[_Passage, Floats, Floats]:
+    def _encode(self, tokens: Tokens, role: int) -> tuple[Passage, tuple[Floats, Floats, Floats]]:
         # One at a time: activations are quantised by their range, which a batch mate would move.
         models, (encoder, head, _), framed = self._models, self._graphs, tokens.framed()
         inputs = models.base.inputs(framed.ids) + models.shapes[framed.shapes] + models.roles[role]
         (states,) = encoder(inputs=inputs[None])
         classes, secret, gist, scope = head(states=states, mask=np.ones(states.shape[:2], np.float32))
-        passage = _Passage(framed.ids, framed.numbers, states[0], gist[0], scope[0])
-        return passage, classes[0], secret[0, 1:-1]
+        return Passage.of(framed, states[0], scope[0]), (classes[0], secret[0, 1:-1], gist[0])
 
-    def _passages(self, text: str, role: int) -> list[_Passage]:
+    def _passages(self, text: str, role: int) -> list[Passage]:
         key = _key(text, role)
         with self._lock:
             if key in self._kept:
@@ -222,12 +236,12 @@ class Network:
         self._keep(key, passages)
         return passages
 
-    def _keep(self, key: bytes, passages: list[_Passage]) -> None:
+    def _keep(self, key: bytes, passages: list[Passage]) -> None:
         if _token_count(passages) <= _KEPT_TOKENS:
             with self._lock:
                 self._kept[key] = passages
 
-    def _read_all(self, texts: Sequence[str]) -> list[list[_Passage]]:
+    def _read_all(self, texts: Sequence[str]) -> list[list[Passage]]:
         """Each note's passages. Those not yet kept are encoded side by side."""
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if _key(text, NOTE) not in self._kept]
@@ -235,23 +249,9 @@ class Network:
         return [read.get(text) or self._passages(text, NOTE) for text in texts]
 
 
-def _token_count(passages: list[_Passage]) -> int:
+def _token_count(passages: list[Passage]) -> int:
     """At least 1, so that texts with no tokens cannot pile up."""
-    return max(1, sum(len(passage.ids) for passage in passages))
-
-
-def _rows(cue: bytes) -> NDArray[np.float16]:
-    return np.frombuffer(cue, "<f2").reshape(-1, 1 + SUBJECT_WIDTH + WIDTH)
-
-
-def _side(name: str, passages: Sequence[_Passage]) -> dict[str, NDArray[Any]]:
-    shape = len(passages), max(len(passage.ids) for passage in passages)
-    states, ids = np.zeros((*shape, WIDTH), np.float32), np.zeros(shape, np.int64)
-    numbers = np.full(shape, NO_NUMBER, np.float32)
-    for row, passage in enumerate(passages):
-        used = row, slice(len(passage.ids))
-        states[used], ids[used], numbers[used] = passage.states, passage.ids, passage.numbers
-    return {name: states, f"{name}_ids": ids, f"{name}_numbers": numbers}
+    return max(1, sum(len(passage.tokens) for passage in passages))
 
 
 def _key(text: str, role: int) -> bytes:

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from heedful.models.minilm.network import Network
     from heedful.models.minilm.second import SecondOpinion
 
-# Part of each stored cue. Change it with the cues' layout.
-_LAYOUT = b"1"
+# Part of each stored cue and reading. Change it with their layout, or with how a text is cut into windows.
+_LAYOUT = b"2"
 
 
 @forking.postponed_by_methods()
@@ -89,21 +89,31 @@ class MiniLM:
         odds = self.network.relate(request, [rule.clause for rule in rules])["applies"]
         return [self._applies(request, rule, one) for rule, one in zip(rules, odds, strict=True)]
 
-    def cue(self, clauses: Sequence[str]) -> bytes:
-        return self._stamp + self.network.cue(clauses)
+    def cues(self, rules: Sequence[Sequence[str]]) -> list[bytes]:
+        return [self._stamp + cue for cue in self.network.cues(rules)]
 
-    def index(self, rules: Sequence[tuple[Sequence[str], bytes]]) -> RuleIndex:
-        # Other weights put the same words elsewhere.
-        stamp = self._stamp
-        usable = [(clauses, cue[len(stamp) :] if cue.startswith(stamp) else b"") for clauses, cue in rules]
-        return self.network.index(usable, self.calibration.matching.nominated)
+    def made(self, cue: bytes) -> bool:
+        return cue.startswith(self._stamp)
+
+    def index(self, cues: Sequence[bytes]) -> RuleIndex:
+        return self.network.index([cue.removeprefix(self._stamp) for cue in cues], self.calibration.matching.nominated)
+
+    def readings(self, notes: Sequence[Sequence[str]]) -> list[bytes]:
+        return [packed and self._stamp + packed for packed in self.network.readings(notes)]
+
+    def has_read(self, text: str) -> bool:
+        return self.network.has_read(text)
+
+    def resume(self, reading: bytes) -> bool:
+        return self.made(reading) and self.network.resume(reading.removeprefix(self._stamp))
 
     def reading_ahead(self, request: str) -> AbstractContextManager[None]:
         return self.network.reading_ahead(request)
 
     @cached_property
     def _stamp(self) -> bytes:
-        return _LAYOUT + self._digest("text.onnx").encode()
+        """Other weights put the same words elsewhere."""
+        return _LAYOUT + self._digest("text.onnx", "changes.safetensors").encode()
 
     def _digest(self, *names: str) -> str:
         contents = b"".join((self._weights / name).read_bytes() for name in names)
