@@ -46,8 +46,8 @@ def _write_until_killed(url, namespace, progress, ready):
     write = backend.write
 
     @contextmanager
-    def watched(**options):
-        with write(**options) as transaction:
+    def watched(*namespaces, **options):
+        with write(*namespaces, **options) as transaction:
             progress[_WRITING] = 1
             yield transaction
         progress[_WRITING] = 0

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from heedful.core.errors import StoreError
+from heedful.core.namespaces import Namespace
 from heedful.core.search import Hit, Probe
 
 Row = Sequence[Any]
@@ -37,6 +38,9 @@ class Transaction(Protocol):
 
     def execute_many(self, sql: str, rows: Iterable[Row]) -> None: ...
 
+    def take_turn(self, name: str) -> None:
+        """In a write, wait until no other holds this name, and hold it to the end. `postgres.locks` has the order."""
+
 
 class Snapshot(Transaction, Protocol):
     def pages(self, sql: str) -> Iterator[list[Row]]:
@@ -59,8 +63,24 @@ class Backend(Protocol):
     def read(self) -> AbstractContextManager[Transaction]:
         """One consistent view."""
 
-    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
-        """All or nothing, and one writer at a time across processes. Only `durable` waits for the disk."""
+    def write(
+        self, *namespaces: Namespace, nested: bool = True, durable: bool = True, wait: bool = True
+    ) -> AbstractContextManager[Transaction]:
+        """All or nothing. It may change these namespaces and those inside them, or with none named the whole store.
+
+        Meanwhile no other writer, in any process, changes them or their ancestors' notes and grants. With
+        `nested=False` it changes only what no namespace inherits, such as requests, and those inside go on writing.
+        Only `durable` waits for the disk. Without `wait`, it may fail at once where another writer is in its way.
+        """
+
+    def append(self, *, durable: bool = False) -> AbstractContextManager[Transaction]:
+        """One consistent view, in which entries may be added to the trail. It need wait for no writer."""
+
+    def delete_up_to(self, table: str, column: str, most: int, *, only: str = "TRUE") -> None:
+        """Delete every namespace's rows whose column is at most this, but for any that a writer is at.
+
+        `only` is a further condition, in SQL.
+        """
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
         """Search the entries of these encoded namespaces. Call it inside `read` only."""

@@ -16,7 +16,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 
@@ -53,7 +53,7 @@ class Outbox:
         self._scope, self._hook = replace(scope, clearance=frozenset()), hook
         self.id = hashlib.sha256(scope.parts.salt + hook.url.encode()).hexdigest()[:32]
         self.adopted = _NOWHERE
-        self._sending: tuple[str, int] | None = None
+        self._sending: tuple[Request, int] | None = None
 
     @forking.postponed()
     def due_in(self) -> timedelta | None:
@@ -77,8 +77,11 @@ class Outbox:
     def give_back(self) -> None:
         """Make a try that is being cut off due again."""
         if sending := self._sending:
-            with self._scope.parts.backend.write(durable=False) as transaction:
-                requests.schedule(transaction, sending[0], self.id, datetime.now(UTC), sending[1])
+            with self._at_its_home(sending[0]) as transaction:
+                requests.schedule(transaction, sending[0].id, self.id, datetime.now(UTC), sending[1])
+
+    def _at_its_home(self, request: Request) -> AbstractContextManager[Transaction]:
+        return self._scope.parts.backend.write(request.namespace, nested=False, durable=False)
 
     def _next(self, transaction: Transaction) -> tuple[Request, datetime, int] | None:
         since = datetime.now(UTC) - _ADOPTED_FOR
@@ -87,13 +90,16 @@ class Outbox:
     @forking.postponed()
     def _claim(self) -> tuple[Request, int] | None:
         """Other processes leave it alone until this try must have ended."""
-        with self._scope.parts.backend.write(durable=False) as transaction:
+        with self._scope.parts.backend.read() as transaction:
+            if (seen := self._next(transaction)) is None:
+                return None
+        with self._at_its_home(seen[0]) as transaction:
             found, now = self._next(transaction), datetime.now(UTC)
-            if found is None or found[1] > now:
+            if found is None or found[1] > now or found[0].namespace != seen[0].namespace:
                 return None
             request, _, tries = found
             requests.schedule(transaction, request.id, self.id, now + _CLAIM, tries)
-            self._sending = request.id, tries
+            self._sending = request, tries
             return approvals.present(self._scope, transaction, request), tries
 
     @forking.postponed()
@@ -102,7 +108,7 @@ class Outbox:
         if failure and not failure.is_final and tries < len(RETRY_SECONDS):
             seconds = max(RETRY_SECONDS[tries] * random.uniform(0.9, 1.1), failure.retry_after)
             due = datetime.now(UTC) + timedelta(seconds=seconds)
-        with self._scope.parts.backend.write(durable=False) as transaction:
+        with self._at_its_home(request) as transaction:
             # The request may have been erased meanwhile, with its namespace's trail.
             home, now = encode_namespace(request.namespace), self._scope.now()
             if failure and requests.get(transaction, (home, home), request.id, now):

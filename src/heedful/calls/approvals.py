@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
@@ -106,9 +107,9 @@ def leave(
     now, announcer = scope.now(), scope.parts.announcer
     asked = verdict, tool, agent, arguments, operation, tuple(reasons)
     request = Request(random_id(), kind, "pending", *asked, now, now + REQUEST_LIFE, scope.namespace)
-    if before.open and is_shown and not before.approval:
-        requests.renew(transaction, replace(request, id=before.open.id))
-        return before.open.id, None
+    kept = before.open if is_shown and not before.approval else None
+    if kept and requests.renew(transaction, replace(request, id=kept.id)):
+        return kept.id, None
     before.close(transaction, went_through=False)
     # A receiver is tried by the real clock, whichever the store keeps.
     place = requests.add(transaction, before.fingerprint, request, announcer.webhook_id, datetime.now(UTC))
@@ -123,13 +124,13 @@ def approve(scope: Scope, request_id: str, expires_at: datetime | None, *, neste
     ends = expires_at or now + APPROVAL_LIFE
     if ends <= now:
         raise InputError("expires_at has passed, so the approval could never be used. Pass a later time.")
-    with scope.parts.backend.write() as transaction:
+    with _at_its_home(scope, request_id, nested) as transaction:
         request = _find(scope, transaction, request_id, nested)
         return _answer(scope, transaction, "approve", replace(request, status="approved", expires_at=ends))
 
 
 def deny(scope: Scope, request_id: str, *, nested: bool = False) -> Request:
-    with scope.parts.backend.write() as transaction:
+    with _at_its_home(scope, request_id, nested) as transaction:
         request, ends = _find(scope, transaction, request_id, nested), scope.now() + REQUEST_LIFE
         denied = _answer(scope, transaction, "deny", replace(request, status="denied", expires_at=ends))
         home = encode_namespace(request.namespace)
@@ -137,8 +138,18 @@ def deny(scope: Scope, request_id: str, *, nested: bool = False) -> Request:
         return denied
 
 
+def _at_its_home(scope: Scope, request_id: str, nested: bool) -> AbstractContextManager[Transaction]:
+    """A write in the one namespace that has the request."""
+    home = scope.namespace
+    if nested:
+        with scope.parts.backend.read() as transaction:
+            home = _find(scope, transaction, request_id, nested).namespace
+    return scope.parts.backend.write(home, nested=False)
+
+
 def _answer(scope: Scope, transaction: Transaction, event: str, request: Request) -> Request:
-    requests.answer(transaction, request.id, request.status, request.expires_at)
+    if not requests.answer(transaction, request.id, request.status, request.expires_at):
+        raise _not_found(request.id)
     home = replace(scope, namespace=request.namespace)
     record(home, transaction, event, request.id, request.reasons, tool=request.tool, agent=request.agent)
     return present(scope, transaction, request)
@@ -154,11 +165,15 @@ def record(
 def _find(scope: Scope, transaction: Transaction, request_id: str, nested: bool) -> Request:
     request = requests.get(transaction, span_of(scope.own, nested=nested), request_id, scope.now())
     if request is None or request.status == "denied":
-        raise NotFoundError(
-            f"This namespace has no request {request_id!r}: it may have been used or denied, have expired, or have "
-            "given way to one with a new reason. List those that wait again."
-        )
+        raise _not_found(request_id)
     return request
+
+
+def _not_found(request_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"This namespace has no request {request_id!r}: it may have been used or denied, have expired, or have "
+        "given way to one with a new reason. List those that wait again."
+    )
 
 
 @forking.postponed()

@@ -13,7 +13,7 @@ from heedful.calls import approvals
 from heedful.calls.approvals import Earlier
 from heedful.calls.decide import Facts, Ruling, Secret, covers, decide, is_answered, quoting
 from heedful.calls.fit import Attempt
-from heedful.calls.grants import is_limited, visible, with_usage
+from heedful.calls.grants import is_limited, to_spend, visible, with_usage
 from heedful.calls.parse.arguments import as_json, checked, rewrite_text, rewritten, texts
 from heedful.calls.parse.declarations import declaration_of
 from heedful.calls.parse.operation import Call, read_call
@@ -90,8 +90,9 @@ def authorize(scope: Scope, asking: Asking) -> Outcome:
         kept = cache(partial(_kept, scope, asking.call, reading))
         if asking.mode is Mode.ENFORCE and _is_long(asking.call) and _would_wait(scope, asking, reading):
             kept()  # Masking a long call must not hold up other writers.
+        sweep(scope)
         # Only a use that a power cut could give back is worth waiting for the disk.
-        with backend.write(durable=reading.may_spend) as transaction:
+        with backend.write(scope.namespace, nested=False, durable=reading.may_spend) as transaction:
             ruling, earlier = _weigh(scope, transaction, asking, reading)
             request_id, news = _settle(scope, transaction, asking, reading, ruling, earlier, kept)
             _record(scope, transaction, asking, reading, ruling, shown, request_id)
@@ -188,9 +189,10 @@ def _shown(scope: Scope, masked: Call, reading: _Reading) -> Operation:
 
 def _weigh(scope: Scope, transaction: Transaction, asking: Asking, reading: _Reading) -> tuple[Ruling, Earlier]:
     settings, tool = scope.parts.settings.acting, asking.call.tool
+    given = to_spend(scope, transaction, tool)
     # The time is read again: a grant may have ended while the rules were matched or the lock was awaited.
     now = asking.moment.at if asking.moment.historical else scope.now()
-    found, spent = with_usage(scope, transaction, tool, now)
+    found, spent = with_usage(transaction, given, tool, now)
     earlier = approvals.earlier(scope, transaction, reading.fingerprint, now)
     facts = Facts(
         Attempt(tool, asking.agent, reading.parsed.operation, now, spent, reading.parsed),
@@ -228,8 +230,7 @@ def _settle(
     kept: Callable[[], tuple[Call, Operation]],
 ) -> tuple[str | None, Request | None]:
     """Spend what allowed the call, or leave a request for it. Gives what `approvals.leave` does."""
-    for one in ruling.spends:
-        grants.spend(transaction, one, reading.parsed.operation.amount, scope.now())
+    grants.spend(transaction, ruling.spends, reading.parsed.operation.amount, scope.now())
     if not ruling.approvable:
         earlier.close(transaction, went_through=ruling.verdict is Verdict.ALLOW)
     if not ruling.approvable or asking.mode is Mode.OBSERVE:
@@ -294,4 +295,3 @@ def _record(
         outcome=ruling.verdict,
         detail={name: value for name, value in detail.items() if value not in (None, [])},
     )
-    sweep(scope, transaction)

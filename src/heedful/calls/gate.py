@@ -290,7 +290,7 @@ class ToolGate:
         decision = Decision(Verdict.VERIFY_FIRST, Operation(ActionType.EXECUTE), reasons)
         if mode is not Mode.DRY_RUN:
             scope, name, detail = self._scope, self.mask(tool), {"reasons": reasons, "observed": True}
-            with scope.parts.backend.write(durable=False) as transaction:
+            with scope.parts.backend.append() as transaction:
                 trail.record(
                     transaction,
                     scope.own,

@@ -1,6 +1,6 @@
 """Checking, giving, revoking and finding grants."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -21,14 +21,14 @@ from heedful.core.scope import Scope
 
 
 def grant(scope: Scope, given: Grant) -> Grant:
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace) as transaction:
         grants.add(transaction, scope.own, given)
         _record(scope, transaction, "grant", given)
     return given
 
 
 def revoke(scope: Scope, grant_id: str) -> Grant:
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace) as transaction:
         revoked = grants.revoke(transaction, scope.own, grant_id, scope.now())
         if revoked is None:
             raise NotFoundError(
@@ -54,11 +54,25 @@ def listing(scope: Scope, *, ended: bool) -> list[Grant]:
 
 def visible(scope: Scope, transaction: Transaction) -> list[Grant]:
     """The grants of this namespace and its ancestors. Their `used` may be stale: see `with_usage`."""
-    return [
-        one
-        for name, version in grants.versions(transaction, scope.visible).items()
-        for one in scope.parts.cache.get(("grants", name), version, partial(grants.of_namespace, transaction, name))
-    ]
+    return [one for _, own in _by_namespace(scope, transaction) for one in own]
+
+
+def to_spend(scope: Scope, transaction: Transaction, tool: str) -> list[Grant]:
+    """The visible grants. Until this write ends, no other can use up one that is limited for this tool."""
+    found = []
+    for name, own in _by_namespace(scope, transaction):
+        if any(is_limited(one, tool) and not one.revoked_at for one in own):
+            transaction.take_turn(f"spending {name}")
+        found += own
+    return found
+
+
+def _by_namespace(scope: Scope, transaction: Transaction) -> Iterator[tuple[str, list[Grant]]]:
+    """The nearest first."""
+    current = grants.versions(transaction, scope.visible)
+    for name in filter(current.__contains__, scope.visible):
+        load = partial(grants.of_namespace, transaction, name)
+        yield name, scope.parts.cache.get(("grants", name), current[name], load)
 
 
 def is_limited(one: Grant, tool: str) -> bool:
@@ -71,10 +85,9 @@ def is_limited(one: Grant, tool: str) -> bool:
 
 
 def with_usage(
-    scope: Scope, transaction: Transaction, tool: str, now: datetime
+    transaction: Transaction, found: Sequence[Grant], tool: str, now: datetime
 ) -> tuple[list[Grant], dict[str, Decimal]]:
-    """The visible grants with the uses that bear on this tool, and what each has spent of its total."""
-    found = visible(scope, transaction)
+    """These grants with the uses that bear on this tool, and what each has spent of its total."""
     limited = [one for one in found if is_limited(one, tool) and not lapse(one, now)]
     used = grants.used(transaction, [one.id for one in limited])
     spent = {o.id: grants.spent(transaction, o, now) for o in limited if o.max_total is not None and used[o.id]}

@@ -40,13 +40,13 @@ class KeptConversation:
         """Keep a call that has run. `outcome` holds its `result` or its `error`."""
         if self.id is not None:
             scope, entry = self._scope, self._fit_to_keep({"tool": tool, "args": arguments, **outcome})
-            with scope.parts.backend.write(durable=False) as transaction:
+            with scope.parts.backend.write(scope.namespace, nested=False, durable=False) as transaction:
                 conversations.add(transaction, scope.own, self._key, "call", scope.now(), entry)
 
     def said(self, message: str) -> None:
         if self.id is not None:
             scope, entry = self._scope, self._fit_to_keep({"text": message})
-            with scope.parts.backend.write(durable=False) as transaction:
+            with scope.parts.backend.write(scope.namespace, nested=False, durable=False) as transaction:
                 conversations.delete(transaction, scope.own, self._key, "prompt")
                 conversations.add(transaction, scope.own, self._key, "prompt", scope.now(), entry)
                 conversations.delete_idle(transaction, scope.own, scope.now() - KEPT_FOR)

@@ -14,7 +14,7 @@ def record(scope: Scope, prompt: object, agent: str | None, reasons: Iterable[Re
     """`prompt` is any JSON that names the question. Only its hash is kept."""
     shown = list(dict.fromkeys((reason.code, reason.memory_id) for reason in reasons))
     subject = fingerprint(scope, _EVENT, prompt, agent)
-    with scope.parts.backend.write(durable=False) as transaction:
+    with scope.parts.backend.append() as transaction:
         trail.record(transaction, scope.own, scope.now(), _EVENT, subject=subject, detail={"shown": shown})
 
 

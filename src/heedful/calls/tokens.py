@@ -24,7 +24,7 @@ def add(
     if not token.is_live(token.created_at):
         raise InputError("expires_at has passed, so the token could never be used. Pass a later time.")
     secret = f"heedful_{secrets.token_hex(24)}"
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace, nested=False) as transaction:
         tokens.add(transaction, token, _digest(secret))
         _record(scope, transaction, "token_added", token)
     return token, secret
@@ -44,7 +44,7 @@ def listed(scope: Scope, *, everywhere: bool, ended: bool) -> list[Token]:
 
 
 def revoke(scope: Scope, token_id: str) -> Token:
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace, nested=False) as transaction:
         token, now = tokens.get(transaction, scope.own, token_id), scope.now()
         if token is None:
             # The id is not quoted, since it may be the secret by mistake.

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from heedful.backends.protocol import Transaction
 from heedful.backends.tables import requests, trail
 from heedful.core.actions import Code
 from heedful.core.calls import Verdict
@@ -53,14 +52,14 @@ def stopped(scope: Scope, *, nested: bool) -> list[Stopped]:
     return sorted((Stopped(id, len(some), max(some)) for id, some in times.items()), key=lambda one: -one.calls)
 
 
-def sweep(scope: Scope, transaction: Transaction) -> None:
+def sweep(scope: Scope) -> None:
     """Delete every namespace's expired requests and old entries, at most once an hour in each process."""
     now = scope.now()
 
     def run() -> None:
-        requests.delete_expired(transaction, now)
+        requests.delete_expired(scope.parts.backend, now)
         if start := _kept_since(scope):
-            trail.delete_before(transaction, start)
+            trail.delete_before(scope.parts.backend, start)
 
     scope.parts.cache.get("swept", (now.date(), now.hour), run)
 

@@ -89,7 +89,7 @@ def _spread(scope: Scope, gained: dict[Namespace, set[str]], lost: dict[Namespac
     if not any([*gained.values(), *lost.values()]):
         return []
     spreads = [Spread()]
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(*gained, *lost) as transaction:
         index.check_embedder(scope.parts, transaction)
         for namespace, values in gained.items():
             spreads[0].look_for(replace(scope, namespace=namespace), values)
@@ -255,7 +255,7 @@ def _carry_out(scope: Scope, plans: Sequence[_Plan]) -> list[str]:
     }
     entries: dict[int, Entry] = dict(zip(sources, index.entries(scope.parts, [*sources.values()]), strict=True))
     stale = []
-    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+    with scope.parts.backend.write(scope.namespace) as transaction, changing(transaction, scope.own) as changes:
         index.check_embedder(scope.parts, transaction)
         now = scope.now()
         for plan in due:

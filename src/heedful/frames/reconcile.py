@@ -30,7 +30,7 @@ class Claim:
 
 
 def reconcile(scope: Scope, claim: Claim) -> Reconciliation:
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace) as transaction:
         now = scope.now()
         record = _checked(scope, claim, now)
         (a, a_home), (b, b_home) = (_find(scope, transaction, note_id) for note_id in (record.a, record.b))

@@ -25,7 +25,7 @@ class Bookmark:
             return state, state.pop("born", None) == self._born(transaction)
 
     def write(self, state: dict[str, Any]) -> None:
-        with self._scope.parts.backend.write() as transaction:
+        with self._scope.parts.backend.write(self._scope.namespace, nested=False) as transaction:
             meta.put(transaction, self._key, json.dumps(state | {"born": self._born(transaction)}))
 
     @property

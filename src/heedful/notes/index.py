@@ -60,7 +60,7 @@ def check_embedder(parts: Parts, transaction: Transaction) -> None:
 def claim_embedder(parts: Parts, transaction: Transaction) -> None:
     """Before a write of vectors: the first one fixes the store's embedder."""
     if (recorded := meta.get(transaction, "embedder")) is None:
-        meta.put(transaction, "embedder", parts.embedding.signature())
+        recorded = meta.claim(transaction, "embedder", parts.embedding.signature())
     parts.embedding.check_matches(recorded)
 
 

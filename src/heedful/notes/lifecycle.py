@@ -94,7 +94,7 @@ def _end(scope: Scope, changes: Changes, latest: Revision, ending: Ending, now: 
 def retract(
     scope: Scope, note_id: str, at: datetime | None, source: Source, *, in_name_of: Source | None = None
 ) -> Note:
-    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+    with scope.parts.backend.write(scope.namespace) as transaction, changing(transaction, scope.own) as changes:
         now, revision = scope.now(), own_note(scope, transaction, note_id)
         permissions.check_may_change(revision, source, "retract")
         ended = _end(scope, changes, revision, Ending(Status.RETRACTED, at or now, in_name_of or source), now, by=None)
@@ -102,7 +102,7 @@ def retract(
 
 
 def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
-    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+    with scope.parts.backend.write(scope.namespace) as transaction, changing(transaction, scope.own) as changes:
         present = [note_id for note_id in note_ids if not _is_half_erased(scope, transaction, note_id)]
         for note_id in present:
             permissions.check_may_change(own_note(scope, transaction, note_id), source, "forget")
@@ -118,7 +118,7 @@ def forget(scope: Scope, note_ids: Sequence[str], source: Source) -> int:
 
 def forget_namespace(scope: Scope, source: Source) -> int:
     permissions.check_may_erase_namespace(source)
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace) as transaction:
         erased = notes.ids(transaction, scope.own)
         approvals.withdraw_traces(scope, transaction, erased, source)
         kept.erase_traces(scope, transaction, erased)
@@ -142,5 +142,5 @@ def _finish_erasing(scope: Scope, mark: str) -> None:
     except StoreError as error:
         raise StoreError(f"{error} Then forget the same again, which finishes the erasure.") from error
     # If the mark stays, the only harm is that an id can be forgotten twice.
-    with suppress(StoreError), scope.parts.backend.write(durable=False) as transaction:
+    with suppress(StoreError), scope.parts.backend.write(scope.namespace, nested=False, durable=False) as transaction:
         meta.clear(transaction, _ERASING, mark)

@@ -51,10 +51,13 @@ def _has_one(revision: Revision) -> bool:
 
 
 def _renew(scope: Scope, revisions: Sequence[Revision]) -> None:
-    for _, group in groupby(sorted(revisions, key=lambda one: one.namespace), lambda one: one.namespace):
+    for home, group in groupby(sorted(revisions, key=lambda one: one.namespace), lambda one: one.namespace):
         some = list(group)
         made = read(scope.parts.reader, [(one.text, one.level is not None) for one in some])
-        with suppress(StoreError), scope.parts.backend.write(durable=False) as transaction:
+        with (
+            suppress(StoreError),
+            scope.parts.backend.write(home, nested=False, durable=False, wait=False) as transaction,
+        ):
             # It may have been masked or forgotten since it was read.
             current = notes.by_keys(transaction, [one.key for one in some])
             for one, reading in zip(some, made, strict=True):
@@ -65,7 +68,8 @@ def _renew(scope: Scope, revisions: Sequence[Revision]) -> None:
 def renew_cues(scope: Scope, renewals: Sequence[Renewal]) -> None:
     """Store one namespace's cues that had to be made again, so that the next process need not."""
     if renewals:
-        with suppress(StoreError), scope.parts.backend.write(durable=False) as transaction:
+        home = renewals[0].rule.namespace
+        with suppress(StoreError), scope.parts.backend.write(home, durable=False, wait=False) as transaction:
             for one in renewals:
                 readings.replace_cue(transaction, *one)
 
@@ -73,5 +77,5 @@ def renew_cues(scope: Scope, renewals: Sequence[Renewal]) -> None:
 def drop_old(scope: Scope, first_key: int, last_key: int) -> None:
     """After a write that gave out these keys. Few writes do it, so that they seldom meet on the same rows."""
     if last_key > MOST_KEPT and (first_key - 1) // _DROP_EVERY < last_key // _DROP_EVERY:
-        with suppress(StoreError), scope.parts.backend.write(durable=False) as transaction:
-            readings.delete_up_to(transaction, last_key - MOST_KEPT)
+        with suppress(StoreError):
+            readings.delete_up_to(scope.parts.backend, last_key - MOST_KEPT)

@@ -42,7 +42,7 @@ class Relabelling:
 def relabel(scope: Scope, note_id: str, asked: Relabelling) -> Note:
     _check(scope, asked)
     detection, spreading = scope.detection(), Spread()
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.write(scope.namespace) as transaction:
         index.check_embedder(scope.parts, transaction)
         now, before = scope.now(), lifecycle.own_note(scope, transaction, note_id)
         known, stored = spreading.known(scope, transaction), spans.of_note(transaction, scope.own, note_id)

@@ -47,7 +47,7 @@ def remember(scope: Scope, drafts: Sequence[Draft]) -> list[Note]:
     with parts.backend.read() as transaction:
         index.check_embedder(parts, transaction)
     prepared = prepare(scope, drafts)
-    with parts.backend.write() as transaction:
+    with parts.backend.write(scope.namespace) as transaction:
         index.claim_embedder(parts, transaction)
         now, written = scope.now(), []
         with changing(transaction, scope.own) as changes:

@@ -54,7 +54,7 @@ def _settle_batch(scope: Scope, keys: Sequence[int]) -> bool:
         pairs, compared = _gather(scope, transaction, keys)
         known = updates.of_earlier(transaction, {pair.earlier.revision.key for pair in pairs})
     links = _links(scope, pairs, known)
-    with scope.parts.backend.write(durable=bool(links)) as transaction:
+    with scope.parts.backend.write(scope.namespace, nested=bool(links), durable=bool(links)) as transaction:
         updates.mark_settled(transaction, compared)
         if links:
             _store(scope, transaction, links)

@@ -76,7 +76,9 @@ def recall(scope: Scope, question: Question) -> Recall:
     facts, shown = _gather(scope, question)
     # The past is not asked about in order to act, so it neither spends an approval nor asks for one.
     release = None if question.moment.historical else wanted_release(facts)
-    with scope.parts.backend.write(durable=False) as transaction:
+    sweep(scope)
+    backend = scope.parts.backend
+    with backend.write(scope.namespace, nested=False, durable=False) if release else backend.append() as transaction:
         ruling, request_id, news = decide(facts), None, None
         if release:
             earlier = _earlier(scope, transaction, question, release)
@@ -201,7 +203,6 @@ def _show(
     detail |= {"dry_run": True} if question.moment.historical else {}
     asker = question.agent and approvals.kept_name(scope, transaction, question.agent)
     trail.record(transaction, scope.own, scope.now(), "recall", actor=asker, outcome=ruling.action, detail=detail)
-    sweep(scope, transaction)
     return values
 
 

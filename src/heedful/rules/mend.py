@@ -133,7 +133,7 @@ def _with_id(rule: HeldRule, id: str | None) -> Trigger | None:
 
 def _save(scope: Scope, rule: HeldRule, change: Change) -> None:
     id, replaced = rule.revision.id, _with_id(rule, change.remove)
-    with scope.parts.backend.write():
+    with scope.parts.backend.write(scope.namespace):
         if change.level:
             relabel.relabel(scope, id, relabel.Relabelling((), None, None, change.level, {}, confirm=False))
         if change.remove:

@@ -166,7 +166,7 @@ def _with_statuses(scope: Scope, transaction: Transaction, namespace: str, own: 
 @contextmanager
 def editing(scope: Scope) -> Iterator[Transaction]:
     """A write that every process's rules will follow."""
-    with scope.parts.backend.write() as transaction, changing(transaction, scope.own) as changes:
+    with scope.parts.backend.write(scope.namespace) as transaction, changing(transaction, scope.own) as changes:
         changes.touched_rules = True
         yield transaction
 

@@ -41,7 +41,7 @@ def values_of(scope: Scope, transaction: Transaction, handles: Collection[str]) 
 
 def reveal(scope: Scope, handle: str) -> str:
     handle = f"[{check_name(handle, 'The handle').strip().strip('[]')}]"
-    with scope.parts.backend.write() as transaction:
+    with scope.parts.backend.append(durable=True) as transaction:
         span = resolve(scope, transaction, [handle]).get(handle)
         if span is None:
             raise NotFoundError(

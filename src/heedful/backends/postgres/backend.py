@@ -1,6 +1,5 @@
 """A store as one schema of a Postgres database. Any number of processes can share it."""
 
-import hashlib
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,12 +14,14 @@ from psycopg.adapt import Buffer, Loader
 from psycopg.conninfo import conninfo_to_dict
 
 from heedful.backends import migrations, schema
-from heedful.backends.postgres import failures, layout
+from heedful.backends.postgres import failures, layout, locks
 from heedful.backends.postgres.address import Address, malformed
+from heedful.backends.postgres.locks import TRAIL_ONLY, Lock, Reach
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
 from heedful.backends.protocol import OPENED_TO_READ, PAGE, Row, Table, Transaction, unscrubbed
 from heedful.core.errors import StoreError
+from heedful.core.namespaces import Namespace
 from heedful.core.search import Hit, Probe
 
 _POOL_SIZE = 10
@@ -34,6 +35,7 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": 3,
     "fallback_application_name": "heedful",
 }
+_BUSY = "another writer is at that namespace. Try again when it is done"
 _WAIT_FOR_DISK = (
     "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
 )
@@ -60,15 +62,23 @@ class PostgresBackend:
         outer = getattr(self._thread, "transaction", None)
         return self._part_of(outer) if outer else self._reading()
 
-    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
-        if self._read_only:
-            raise self._failure(OPENED_TO_READ)
-        outer = getattr(self._thread, "transaction", None)
-        if outer and outer.writes:
-            return self._part_of(outer)
-        # READ COMMITTED, so that what follows the lock sees all that its last holder wrote.
-        commit = _WAIT_FOR_DISK if durable else "SET LOCAL synchronous_commit = off"
-        return self._transaction("READ COMMITTED", commit, _lock(f"store {self._address.schema}"), writes=True)
+    def write(
+        self, *namespaces: Namespace, nested: bool = True, durable: bool = True, wait: bool = True
+    ) -> AbstractContextManager[Transaction]:
+        # READ COMMITTED, so that what follows a lock sees all that its last holder wrote.
+        return self._writing("READ COMMITTED", Reach.of(namespaces, nested), durable=durable, wait=wait)
+
+    def append(self, *, durable: bool = False) -> AbstractContextManager[Transaction]:
+        # With no lock, only a snapshot keeps sealed rows and their seal in step. An insert never conflicts with it.
+        return self._writing("REPEATABLE READ", TRAIL_ONLY, durable=durable)
+
+    def delete_up_to(self, table: str, column: str, most: int, *, only: str = "TRUE") -> None:
+        # It waits for no row, so it can be in no deadlock.
+        due = f"FROM {table} WHERE {column} <= $1 AND {only}"
+        with self._writing("READ COMMITTED", TRAIL_ONLY, durable=False) as transaction:
+            transaction.execute(
+                f"DELETE {due} AND ctid = ANY(ARRAY(SELECT ctid {due} FOR UPDATE SKIP LOCKED))", (most,)
+            )
 
     def snapshot(self) -> AbstractContextManager["_Transaction"]:
         return self._reading("SET LOCAL enable_seqscan = on")
@@ -149,7 +159,7 @@ class PostgresBackend:
         return str(rows[0][0]) if rows else None
 
     def _install_pgvector(self) -> str | None:
-        with self._transaction("READ COMMITTED", _lock("pgvector"), writes=True) as transaction:
+        with self._transaction("READ COMMITTED", locks.waiting_for(Lock("pgvector")), reach=TRAIL_ONLY) as transaction:
             if not transaction.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
                 raise self._failure("its server lacks the pgvector extension. Install pgvector 0.8 or later there")
             try:
@@ -160,10 +170,36 @@ class PostgresBackend:
             return self._pgvector(transaction)
 
     def _reading(self, *first: str) -> AbstractContextManager["_Transaction"]:
-        return self._transaction("REPEATABLE READ READ ONLY", *first, writes=False)
+        return self._transaction("REPEATABLE READ READ ONLY", *first, reach=None)
+
+    def _writing(
+        self, isolation: str, reach: Reach, *, durable: bool, wait: bool = True
+    ) -> AbstractContextManager[Transaction]:
+        if self._read_only:
+            raise self._failure(OPENED_TO_READ)
+        outer = getattr(self._thread, "transaction", None)
+        if outer and outer.reach:
+            if outer.reach.covers(reach):
+                return self._part_of(outer)
+            if not wait:
+                raise self._failure(_BUSY)
+            # Taking more locks now would be out of order.
+            raise RuntimeError("A write inside another may change only what the outer one has named.")
+        commit = _WAIT_FOR_DISK if durable else "SET LOCAL synchronous_commit = off"
+        needed = reach.locks(self._address.schema)
+        if wait:
+            return self._transaction(isolation, commit, *map(locks.waiting_for, needed), reach=reach)
+        return self._if_free(self._transaction(isolation, commit, reach=reach), needed)
 
     @contextmanager
-    def _transaction(self, isolation: str, *first: str, writes: bool) -> Iterator["_Transaction"]:
+    def _if_free(self, write: AbstractContextManager[Transaction], needed: Sequence[Lock]) -> Iterator[Transaction]:
+        with write as transaction:
+            if not transaction.execute(locks.trying(needed))[0][0]:
+                raise self._failure(_BUSY)
+            yield transaction
+
+    @contextmanager
+    def _transaction(self, isolation: str, *first: str, reach: Reach | None) -> Iterator["_Transaction"]:
         begin = (
             f"BEGIN ISOLATION LEVEL {isolation}",
             f"SET LOCAL search_path = {self._path}",
@@ -175,12 +211,12 @@ class PostgresBackend:
         )
         outer = getattr(self._thread, "transaction", None)
         with self._explaining(), self._pool.connection("; ".join(begin)) as connection:
-            self._thread.transaction = transaction = _Transaction(connection, writes)
+            self._thread.transaction = transaction = _Transaction(connection, self._address.schema, reach)
             try:
                 yield transaction
             finally:
                 self._thread.transaction = outer
-            if writes:
+            if reach:
                 self._commit(connection)
 
     def _commit(self, connection: Connection) -> None:
@@ -218,8 +254,10 @@ class PostgresBackend:
 
 
 class _Transaction:
-    def __init__(self, connection: Connection, writes: bool) -> None:
-        self.writes = writes
+    def __init__(self, connection: Connection, schema: str, reach: Reach | None) -> None:
+        self.reach = reach
+        """None in a read."""
+        self._schema = schema
         self._cursor = psycopg.RawCursor(connection)
 
     def execute(self, sql: str, parameters: Row = ()) -> list[Row]:
@@ -228,6 +266,10 @@ class _Transaction:
 
     def execute_many(self, sql: str, rows: Iterable[Row]) -> None:
         self._cursor.executemany(_numbered(sql), map(_values, rows))
+
+    def take_turn(self, name: str) -> None:
+        if self.reach:
+            self.execute(locks.waiting_for(locks.turn(self._schema, name)))
 
     def pages(self, sql: str) -> Iterator[list[Row]]:
         self.execute(f"DECLARE pages NO SCROLL CURSOR FOR {sql}")
@@ -260,11 +302,6 @@ def _connect(address: Address) -> Connection:
         raise address.unknown_option(known) or malformed() from None
     connection.adapters.register_loader("numeric", _NumberLoader)
     return connection
-
-
-def _lock(name: str) -> str:
-    number = int.from_bytes(hashlib.sha256(f"heedful {name}".encode()).digest()[:7])
-    return f"SELECT pg_advisory_xact_lock({number})"
 
 
 @lru_cache(maxsize=1024)

@@ -16,6 +16,7 @@ from heedful.backends.sqlite import files
 from heedful.backends.sqlite.files import PATIENCE_SECONDS
 from heedful.core import forking
 from heedful.core.errors import StoreError
+from heedful.core.namespaces import Namespace
 from heedful.core.search import Hit, Probe
 
 if TYPE_CHECKING:
@@ -78,13 +79,25 @@ class SqliteBackend:
     def execute_many(self, sql: str, rows: Iterable[Row]) -> None:
         self._connection.executemany(sql, rows)
 
+    def take_turn(self, name: str) -> None:
+        """A writer has the whole file already."""
+
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
 
-    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+    def write(
+        self, *namespaces: Namespace, nested: bool = True, durable: bool = True, wait: bool = True
+    ) -> AbstractContextManager[Transaction]:
         if self._refusal:
             raise self._failure(self._refusal)
         return self._transaction(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE")
+
+    def append(self, *, durable: bool = False) -> AbstractContextManager[Transaction]:
+        return self.write(durable=durable)
+
+    def delete_up_to(self, table: str, column: str, most: int, *, only: str = "TRUE") -> None:
+        with self.write(durable=False):
+            self.execute(f"DELETE FROM {table} WHERE {column} <= ? AND {only}", (most,))
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
         # It brings NumPy, which a process that only decides calls can do without.

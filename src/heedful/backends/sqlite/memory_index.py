@@ -37,13 +37,8 @@ class MemoryIndex:
         self._shelves: OrderedDict[str, Shelf] = OrderedDict()
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
-        views = []
-        for namespace, version in versions.current(transaction, namespaces).items():
-            shelf = self._catch_up(transaction, namespace, version, len(probe.vector))
-            live = shelf.live(probe.moment)
-            views.append(_View(shelf, live, live & (shelf["is_rule"] == 0), np.zeros(len(shelf))))
-        _score_words(views, probe)
-        return [hit for view in views for hit in _hits(view, probe)]
+        current = versions.current(transaction, namespaces).items()
+        return hits_on([self._catch_up(transaction, *one, len(probe.vector)) for one in current], probe)
 
     @decoding
     def _catch_up(self, transaction: Transaction, namespace: str, version: versions.Version, width: int) -> Shelf:
@@ -69,6 +64,15 @@ class MemoryIndex:
         rows = sum(map(len, self._shelves.values()))
         while rows > _MOST_ROWS or len(self._shelves) >= _MOST_SHELVES:
             rows -= len(self._shelves.popitem(last=False)[1])
+
+
+def hits_on(shelves: Sequence[Shelf], probe: Probe) -> list[Hit]:
+    views = []
+    for shelf in shelves:
+        live = shelf.live(probe.moment)
+        views.append(_View(shelf, live, live & (shelf["is_rule"] == 0), np.zeros(len(shelf))))
+    _score_words(views, probe)
+    return [hit for view in views for hit in _hits(view, probe)]
 
 
 def _score_words(views: list[_View], probe: Probe) -> None:

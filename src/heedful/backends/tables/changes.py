@@ -25,7 +25,7 @@ class Changes:
     def __init__(self, transaction: Transaction, namespace: str) -> None:
         self.transaction = transaction
         self.namespace = namespace
-        self.stamp = versions.next_stamp(transaction)
+        self.stamp = versions.next_stamp(transaction, namespace)
         self.touched_rules = False
         self.touched_spans = False
 

@@ -56,7 +56,7 @@ def revoke(transaction: Transaction, namespace: str, id: str, now: datetime) -> 
 
 
 def of_namespace(transaction: Transaction, namespace: str) -> list[Grant]:
-    return [_decode(row) for row in seals.load(transaction, seals.GRANTS, namespace)]
+    return [_decode(row) for row in seals.load_at_once(transaction, seals.GRANTS, namespace)]
 
 
 def versions(transaction: Transaction, namespaces: Sequence[str]) -> dict[str, str]:
@@ -90,12 +90,13 @@ def spent(transaction: Transaction, grant: Grant, now: datetime) -> Decimal:
 
 
 @decoding
-def spend(transaction: Transaction, grant: Grant, amount: float | None, now: datetime) -> None:
-    for *after, namespace in transaction.execute(
-        f"UPDATE grants SET used = used + 1 WHERE id = ? RETURNING {_COLUMNS}, namespace", (grant.id,)
-    ):
-        seals.replaced(transaction, seals.GRANTS, namespace, [(after[0], after[1] - 1, *after[2:])], [after])
-    if grant.max_total is not None:
+def spend(transaction: Transaction, spent: Sequence[Grant], amount: float | None, now: datetime) -> None:
+    # Sibling namespaces may be at the same rows, so all go through them in one order.
+    sql = f"UPDATE grants SET used = used + 1 WHERE id = ? RETURNING namespace, {_COLUMNS}"
+    counted = [row for id in sorted(grant.id for grant in spent) for row in transaction.execute(sql, (id,))]
+    for namespace, id, count, *rest in sorted(counted, key=lambda row: row[0]):
+        seals.replaced(transaction, seals.GRANTS, namespace, [(id, count - 1, *rest)], [(id, count, *rest)])
+    for grant in (one for one in spent if one.max_total is not None):
         transaction.execute("DELETE FROM spends WHERE grant_id = ? AND at <= ?", (grant.id, _period_start(grant, now)))
         transaction.execute(
             "INSERT INTO spends (namespace, grant_id, at, amount) SELECT namespace, id, ?, ? FROM grants WHERE id = ?",

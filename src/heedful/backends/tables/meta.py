@@ -15,6 +15,20 @@ def put(transaction: Transaction, name: str, value: str) -> None:
     )
 
 
+def claim(transaction: Transaction, name: str, value: str) -> str | None:
+    """Put it unless another writer has been first, and give what stands."""
+    transaction.execute("INSERT INTO meta (name, value) VALUES (?, ?) ON CONFLICT DO NOTHING", (name, value))
+    return get(transaction, name)
+
+
+def raise_to(transaction: Transaction, name: str, number: int) -> None:
+    transaction.execute(
+        "INSERT INTO meta (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value "
+        "WHERE CAST(meta.value AS bigint) < CAST(excluded.value AS bigint)",
+        (name, str(number)),
+    )
+
+
 def clear(transaction: Transaction, name: str, value: str) -> None:
     """Remove it, unless another writer has put another value there since."""
     transaction.execute("DELETE FROM meta WHERE name = ? AND value = ?", (name, value))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from heedful.backends.protocol import Transaction, batches, marks
+from heedful.backends.protocol import Backend, Transaction, batches, marks
 from heedful.backends.tables import seals
 from heedful.core.namespaces import encode_namespace
 from heedful.core.notes import Revision
@@ -34,6 +34,6 @@ def delete(transaction: Transaction, key: int) -> None:
     transaction.execute("DELETE FROM readings WHERE key = ?", (key,))
 
 
-def delete_up_to(transaction: Transaction, key: int) -> None:
+def delete_up_to(backend: Backend, key: int) -> None:
     """In every namespace. Rules keep theirs."""
-    transaction.execute("DELETE FROM readings WHERE is_rule = 0 AND key <= ?", (key,))
+    backend.delete_up_to("readings", "key", key, only="is_rule = 0")

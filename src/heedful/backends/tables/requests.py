@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 
-from heedful.backends.protocol import PAGE, Row, Transaction, decoding
+from heedful.backends.protocol import PAGE, Backend, Row, Transaction, decoding
 from heedful.core.actions import Reason
 from heedful.core.calls import ActionType, Operation, Request, Verdict
 from heedful.core.checks import from_micros, optional_micros, to_micros
@@ -70,6 +70,8 @@ def within(transaction: Transaction, namespace: str) -> list[Request]:
 
 def add(transaction: Transaction, fingerprint: str, request: Request, webhook: str | None, due: datetime) -> int:
     """Gives its place. `webhook` names the receiver that is to be told of it, if its asker's process has one."""
+    # Places rise in the order of commits throughout a tree, so that whoever pages through its queue misses none.
+    transaction.take_turn(f"queue {request.namespace[0]}")
     times = map(to_micros, (request.created_at, request.expires_at, due))
     sql = (
         "INSERT INTO requests (namespace, fingerprint, webhook, kind, id, status, body, created_at, expires_at, "
@@ -79,9 +81,10 @@ def add(transaction: Transaction, fingerprint: str, request: Request, webhook: s
     return int(transaction.execute(sql, (*named, request.status, _body(request), *times))[0][0])
 
 
-def renew(transaction: Transaction, request: Request) -> None:
-    sql = "UPDATE requests SET body = ?, expires_at = ? WHERE id = ?"
-    transaction.execute(sql, (_body(request), to_micros(request.expires_at), request.id))
+def renew(transaction: Transaction, request: Request) -> bool:
+    """False if it has expired and been swept away since it was read."""
+    sql = "UPDATE requests SET body = ?, expires_at = ? WHERE id = ? RETURNING id"
+    return bool(transaction.execute(sql, (_body(request), to_micros(request.expires_at), request.id)))
 
 
 def keep_newest(transaction: Transaction, namespace: str, kind: str, status: str, count: int) -> None:
@@ -94,9 +97,10 @@ def keep_newest(transaction: Transaction, namespace: str, kind: str, status: str
     )
 
 
-def answer(transaction: Transaction, id: str, status: str, expires_at: datetime) -> None:
-    sql = "UPDATE requests SET status = ?, expires_at = ?, announce_at = NULL WHERE id = ?"
-    transaction.execute(sql, (status, to_micros(expires_at), id))
+def answer(transaction: Transaction, id: str, status: str, expires_at: datetime) -> bool:
+    """False as for `renew`."""
+    sql = "UPDATE requests SET status = ?, expires_at = ?, announce_at = NULL WHERE id = ? RETURNING id"
+    return bool(transaction.execute(sql, (status, to_micros(expires_at), id)))
 
 
 def next_to_announce(
@@ -122,5 +126,5 @@ def delete(transaction: Transaction, id: str) -> None:
     transaction.execute("DELETE FROM requests WHERE id = ?", (id,))
 
 
-def delete_expired(transaction: Transaction, now: datetime) -> None:
-    transaction.execute("DELETE FROM requests WHERE expires_at <= ?", (to_micros(now),))
+def delete_expired(backend: Backend, now: datetime) -> None:
+    backend.delete_up_to("requests", "expires_at", to_micros(now))

@@ -64,6 +64,17 @@ def load(transaction: Transaction, part: Part, namespace: str) -> list[Row]:
     return rows
 
 
+def load_at_once(transaction: Transaction, part: Part, namespace: str) -> list[Row]:
+    """In one statement, for rows that another writer may change between two, as a sibling does a shared grant."""
+    seal = "(SELECT digest FROM seals WHERE namespace = ? AND part = ?)"
+    sql = part.whole.replace("SELECT", f"SELECT {seal},", 1)
+    found = transaction.execute(sql, [namespace, part.name, *[namespace] * part.whole.count("?")])
+    rows = [row[1:] for row in found]
+    if _digest(rows) != (found[0][0] or 0 if found else _seal(transaction, part, namespace)):
+        raise _broken(part)
+    return rows
+
+
 def verify(transaction: Transaction, namespace: str) -> None:
     for part in _OF_A_NAMESPACE:
         load(transaction, part, namespace)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from datetime import datetime
 
-from heedful.backends.protocol import Transaction, decoding
+from heedful.backends.protocol import Backend, Transaction, decoding
 from heedful.core.checks import from_micros, to_micros
 from heedful.core.namespaces import decode_namespace, span_of
 from heedful.core.records import TrailEntry, plain
@@ -64,5 +64,5 @@ def tools_called(transaction: Transaction, namespace: str) -> set[str]:
     return {row[0] for row in transaction.execute(sql, (start, f"{start}^"))}
 
 
-def delete_before(transaction: Transaction, moment: datetime) -> None:
-    transaction.execute("DELETE FROM trail WHERE at < ?", (to_micros(moment),))
+def delete_before(backend: Backend, moment: datetime) -> None:
+    backend.delete_up_to("trail", "at", to_micros(moment) - 1)

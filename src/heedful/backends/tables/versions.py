@@ -1,5 +1,6 @@
 """The `namespaces` table: change stamps, by which caches follow every process's writes."""
 
+import threading
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +9,11 @@ from heedful.backends.migrations import NAMESPACE_TABLES
 from heedful.backends.protocol import Transaction, decoding, marks
 from heedful.backends.tables import meta, reconciliations, seals
 from heedful.core.namespaces import encode_namespace
+
+_FLOOR = "stamp"
+"""In `meta`: a stamp above those of every namespace that has been erased."""
+_last_given = 0
+_giving = threading.Lock()
 
 
 class Version(NamedTuple):
@@ -41,16 +47,26 @@ def within(transaction: Transaction, namespace: Sequence[str]) -> list[str]:
     return [row[0] for row in rows]
 
 
+def next_stamp(transaction: Transaction, namespace: str) -> int:
+    """Above any that this namespace has had, even before it was erased. Only its one writer may ask."""
+    return _stamp_after(transaction, "WHERE namespace = ?", namespace)
+
+
 @decoding
-def next_stamp(transaction: Transaction) -> int:
-    # Taken from the clock where it can be, so that a stamp which was rolled back is not given out again.
-    stamp = max(int(meta.get(transaction, "stamp") or 0) + 1, time.time_ns() // 1000)
-    meta.put(transaction, "stamp", str(stamp))
-    return stamp
+def _stamp_after(transaction: Transaction, among: str, *values: str) -> int:
+    global _last_given
+    sql = f"SELECT (SELECT value FROM meta WHERE name = '{_FLOOR}'), max(begun), max(changed) FROM namespaces {among}"
+    stored = [int(one or 0) for one in transaction.execute(sql, values)[0]]
+    with _giving:
+        # Taken from the clock where it can be, so that a stamp which was rolled back is not given out again.
+        _last_given = max(max(*stored, _last_given) + 1, time.time_ns() // 1000)
+        return _last_given
 
 
 def advance(transaction: Transaction, namespace: str, stamp: int, *, rules: bool, spans: bool) -> None:
-    changes = "changed = excluded.changed"
+    # Changes that were made inside these have a later stamp, and have been here first.
+    stored, new = "namespaces.changed", "excluded.changed"
+    changes = f"changed = CASE WHEN {stored} > {new} THEN {stored} ELSE {new} END"
     changes += ", rules_changed = excluded.changed" if rules else ""
     changes += ", spans_changed = excluded.changed" if spans else ""
     begun = transaction.execute(
@@ -63,10 +79,12 @@ def advance(transaction: Transaction, namespace: str, stamp: int, *, rules: bool
 
 
 def renew_all(transaction: Transaction) -> None:
-    transaction.execute("UPDATE namespaces SET begun = ?", (next_stamp(transaction),))
+    transaction.execute("UPDATE namespaces SET begun = ?", (_stamp_after(transaction, ""),))
 
 
 def erase_namespace(transaction: Transaction, namespace: str) -> None:
+    stamp = next_stamp(transaction, namespace)
     reconciliations.delete_of_home(transaction, namespace)
     for table in NAMESPACE_TABLES:
         transaction.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace,))
+    meta.raise_to(transaction, _FLOOR, stamp)

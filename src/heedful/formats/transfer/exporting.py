@@ -37,7 +37,7 @@ _HOLDERS = ("notes", "reconciliations", "grants")
 def export(scope: Scope, *, nested: bool, everything: bool, reveal: bool) -> Iterator[Line]:
     backend = scope.parts.backend
     # Recorded first, so that an export which is cut short is in the trail too.
-    with backend.write() as transaction:
+    with backend.append(durable=True) as transaction:
         for namespace in _namespaces(scope, transaction, nested, everything):
             outcome = "revealed" if reveal else "masked"
             trail.record(

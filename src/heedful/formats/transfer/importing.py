@@ -63,7 +63,7 @@ def run(scope: Scope, found: Iterable[Found], terms: Terms, progress: Progress |
                 ready.append(pair)
             if progress:
                 progress(done, total)
-        with suppress(_DryRunError), backend.write() as transaction:
+        with suppress(_DryRunError), backend.write(*_namespaces(staged, terms)) as transaction:
             last_key = updates.last_key(transaction)
             job.write(transaction, ready, damaged)
             new_keys = last_key + 1, updates.last_key(transaction)
@@ -78,6 +78,12 @@ def run(scope: Scope, found: Iterable[Found], terms: Terms, progress: Progress |
             "as advice. `heedful rules` shows which, and a trigger makes one exact."
         )
     return tally.report(dry_run=terms.dry_run)
+
+
+def _namespaces(staged: Iterable[Staged], terms: Terms) -> set[Namespace]:
+    """Those that it changes. None for the whole store: a sync retracts anywhere, and an export's ids must be unique."""
+    found = {(one.namespace, isinstance(one.record, Row)) for one in staged}
+    return {name for name, _ in found} if not terms.sync and all(is_row for _, is_row in found) else set()
 
 
 @dataclass(frozen=True, slots=True)
