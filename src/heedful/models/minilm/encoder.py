@@ -107,7 +107,10 @@ class Graph:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
         options.add_external_initializers(list(arrays), values)
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            # The fused kernel takes several times as long as the addition and the norm that it stands for.
+            self._session = onnxruntime.InferenceSession(
+                path, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+            )
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"ONNX Runtime could not load {path.name}: {error}. Reinstall heedful.") from error
 
