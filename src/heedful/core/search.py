@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heedful.core.notes import Moment
 
@@ -43,8 +43,7 @@ class Probe:
     """Only these keys, where a filter or a frame is given."""
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     """A live revision that is among the best by words or by meaning, or next to such a one in its thread."""
 
     key: int

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from heedful.backends import bm25
 from heedful.backends.protocol import Transaction, decoding
-from heedful.backends.sqlite.shelf import COLUMNS, Mask, Rows, Shelf
+from heedful.backends.sqlite.shelf import COLUMNS, Live, Rows, Shelf
 from heedful.backends.tables import versions
 from heedful.core.search import Hit, Probe
 
@@ -24,9 +24,7 @@ _MOST_SHELVES = 10_000
 @dataclass(slots=True)
 class _View:
     shelf: Shelf
-    live: Mask
-    plain: Mask
-    """Live, and not a rule."""
+    live: Live
     words: NDArray[np.float64]
 
 
@@ -67,20 +65,16 @@ class MemoryIndex:
 
 
 def hits_on(shelves: Sequence[Shelf], probe: Probe) -> list[Hit]:
-    views = []
-    for shelf in shelves:
-        live = shelf.live(probe.moment)
-        views.append(_View(shelf, live, live & (shelf["is_rule"] == 0), np.zeros(len(shelf))))
+    views = [_View(shelf, shelf.live(probe.moment), np.zeros(len(shelf))) for shelf in shelves]
     _score_words(views, probe)
     return [hit for view in views for hit in _hits(view, probe)]
 
 
 def _score_words(views: list[_View], probe: Probe) -> None:
-    notes = sum(int(np.count_nonzero(view.plain)) for view in views)
-    total_length = sum(int(view.shelf["length"].sum(where=view.plain)) for view in views)
-    for term in np.unique(probe.terms).tolist():
+    notes, total_length = sum(len(view.live.facts) for view in views), sum(view.live.total_length for view in views)
+    for term in sorted(set(probe.terms.tolist())):
         found = [(view, *view.shelf.occurrences(term)) for view in views]
-        holders = sum(int(np.count_nonzero(view.plain[rows])) for view, rows, _ in found)
+        holders = sum(int(np.count_nonzero(view.live.is_fact[rows])) for view, rows, _ in found)
         for view, rows, counts in found:
             lengths = view.shelf["length"][rows]
             view.words[rows] += bm25.term_scores(
@@ -89,10 +83,11 @@ def _score_words(views: list[_View], probe: Probe) -> None:
 
 
 def _hits(view: _View, probe: Probe) -> list[Hit]:
-    shelf = view.shelf
-    allowed = view.live if probe.among is None else view.live & np.isin(shelf["key"], list(probe.among))
-    plain = allowed & view.plain
-    groups = [rows for mask in (plain, allowed & ~plain) if len(rows := np.flatnonzero(mask))]
+    shelf, (facts, rules, plain, _) = view.shelf, view.live
+    if probe.among is not None:
+        allowed = np.isin(shelf["key"], list(probe.among))
+        facts, rules, plain = facts[allowed[facts]], rules[allowed[rules]], plain & allowed
+    groups = [rows for rows in (facts, rules) if len(rows)]
     if not groups:
         return []
     exact = exact_count(probe.depth)
@@ -100,7 +95,9 @@ def _hits(view: _View, probe: Probe) -> list[Hit]:
     chosen = []
     for rows in groups:
         near = rows if distances is None else best_of(rows, -distances[rows].astype(np.int32), exact)
-        chosen.append(best_of(near, shelf.nearest_passages(near, probe.vector)[0], probe.depth))
+        if len(near) > probe.depth:
+            near = best_of(near, shelf.nearest_passages(near, probe.vector)[0], probe.depth)
+        chosen.append(near)
         worded = rows[view.words[rows] > 0]
         chosen.append(best_of(worded, view.words[worded], probe.depth))
     best = np.unique(np.concatenate(chosen))
@@ -108,17 +105,18 @@ def _hits(view: _View, probe: Probe) -> list[Hit]:
     rows = np.union1d(best, np.array([row for pair in neighbours.values() for row in pair], np.int64))
     cosines, passages = shelf.nearest_passages(rows, probe.vector)
     keys = shelf["key"]
-    return [
-        Hit(
-            key=int(keys[row]),
-            words=float(view.words[row]),
-            meaning=cosine,
-            vector=vector,
-            is_rule=not plain[row],
-            neighbours=tuple(int(keys[other]) for other in neighbours.get(row, ())),
+    beside = {row: tuple(keys[pair].tolist()) for row, pair in neighbours.items()}
+    return list(
+        map(
+            Hit,
+            keys[rows].tolist(),
+            view.words[rows].tolist(),
+            cosines.tolist(),
+            shelf.unit_vectors(passages),
+            (~plain[rows]).tolist(),
+            [beside.get(row, ()) for row in rows.tolist()],
         )
-        for row, cosine, vector in zip(rows.tolist(), cosines.tolist(), shelf.unit_vectors(passages), strict=True)
-    ]
+    )
 
 
 def exact_count(depth: int) -> int:

@@ -1,7 +1,7 @@
 """One namespace's entries, as arrays in memory."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,16 @@ class _Growing:
         self.values = self._buffer[:needed]
 
 
+class Live(NamedTuple):
+    """The rows that a moment sees."""
+
+    facts: Rows
+    rules: Rows
+    is_fact: Mask
+    total_length: int
+    """Of the facts."""
+
+
 class Shelf:
     """Rows are only appended: a changed entry gets a new row, and its old one is struck out."""
 
@@ -51,6 +61,8 @@ class Shelf:
         self._signs = [_Growing(np.uint64) for _ in range(-(-width // 64))]
         self._postings = np.empty(0, np.uint64)
         self._unsorted = np.empty(0, np.uint64)
+        self._present: tuple[range, Live] | None = None
+        """With the times at which it holds, since no row lapses between them."""
 
     def __len__(self) -> int:
         return len(self["key"])
@@ -64,6 +76,7 @@ class Shelf:
             self["lapses"][rows] = -NEVER
             self["key"][rows] = 0
             self.struck += int(rows.sum())
+            self._present = None
 
     def append(self, entries: Sequence[Row]) -> None:
         """Add rows of `COLUMNS`."""
@@ -80,12 +93,22 @@ class Shelf:
             column.extend(words)
         postings = np.frombuffer(b"".join(terms), "<u4").astype(np.uint64) << _ROW_BITS | np.repeat(rows, lengths)
         self._unsorted = np.concatenate([self._unsorted, postings])
+        self._present = None
 
-    def live(self, moment: Moment) -> Mask:
-        now = to_micros(moment.at)
-        current = (self["since"] <= now) & (now < self["replaced"]) if moment.historical else self["replaced"] == NEVER
-        live: Mask = current & (now < self["lapses"])
-        return live
+    def live(self, moment: Moment) -> Live:
+        now, lapses = to_micros(moment.at), self["lapses"]
+        if moment.historical:
+            return self._live((self["since"] <= now) & (now < self["replaced"]) & (now < lapses))
+        if self._present is None or now not in self._present[0]:
+            lasts = now < lapses
+            times = range(lapses[~lasts].max(initial=-NEVER), lapses[lasts].min(initial=NEVER))
+            self._present = times, self._live((self["replaced"] == NEVER) & lasts)
+        return self._present[1]
+
+    def _live(self, seen: Mask) -> Live:
+        is_fact = seen & (self["is_rule"] == 0)
+        facts = np.flatnonzero(is_fact)
+        return Live(facts, np.flatnonzero(seen & ~is_fact), is_fact, int(self["length"][facts].sum()))
 
     def occurrences(self, term: int) -> tuple[Rows, Rows]:
         """The rows that hold a term, and how often each does."""
@@ -97,8 +120,10 @@ class Shelf:
         # Unsorted postings belong to later rows and are in row order, so the whole is in row order.
         found = np.concatenate([self._postings[start:end], self._unsorted[self._unsorted >> _ROW_BITS == term]])
         rows = (found - lowest).astype(np.int64)
-        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
-        return rows[firsts], np.diff(firsts, append=len(rows))
+        is_edge = np.ones(len(rows) + 1, bool)
+        np.not_equal(rows[1:], rows[:-1], out=is_edge[1:-1])
+        (edges,) = is_edge.nonzero()
+        return rows[edges[:-1]], edges[1:] - edges[:-1]
 
     def sign_distances(self, vector: Vectors) -> NDArray[np.uint16]:
         """For each row, in how many signs its nearest passage differs from the vector: a quick guess at distance."""
@@ -146,4 +171,5 @@ class Shelf:
 
 def _sign_words(matrix: NDArray[Any]) -> NDArray[np.uint64]:
     bits = np.packbits(matrix > 0, axis=1)
-    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    spare = -bits.shape[1] % 8
+    return (np.pad(bits, ((0, 0), (0, spare))) if spare else bits).view(np.uint64)
