@@ -81,7 +81,14 @@ def hits(backend, probe):
     return {hit.key: (hit.words, hit.meaning, hit.vector.tolist(), hit.is_rule, hit.neighbours) for hit in found}
 
 
-def test_hits_are_identical(in_memory, on_server):
+def keep_out_of_memory(monkeypatch):
+    monkeypatch.setattr("heedful.backends.postgres.shelves.ROWS_A_SEARCH", 0)
+
+
+@pytest.mark.parametrize("where", ["in the process", "on the server"])
+def test_hits_are_identical(in_memory, on_server, where, monkeypatch):
+    if where == "on the server":
+        keep_out_of_memory(monkeypatch)
     chance = random.Random(4)
     for text in ["w1 w2 w3", "the", "unheard", *(text_from(chance) for _ in range(45))]:
         moment = Moment(WRITTEN + timedelta(days=chance.randint(-3, 9)), historical=chance.random() < 0.3)
@@ -94,6 +101,7 @@ def test_hits_are_identical(in_memory, on_server):
 
 def test_a_large_namespace_is_searched_through_its_indexes(in_memory, on_server, monkeypatch):
     monkeypatch.setattr("heedful.backends.postgres.search.MOST_SCANNED", 1000)
+    keep_out_of_memory(monkeypatch)
     chance = random.Random(5)
     probes = [probe_for(text_from(chance), Moment(WRITTEN)) for _ in range(20)]
     with on_server.read() as transaction:

@@ -19,7 +19,9 @@ from heedful.backends.postgres.address import Address, malformed
 from heedful.backends.postgres.locks import TRAIL_ONLY, Lock, Reach
 from heedful.backends.postgres.pool import Connection, Pool
 from heedful.backends.postgres.search import Search
+from heedful.backends.postgres.shelves import Shelves
 from heedful.backends.protocol import OPENED_TO_READ, PAGE, Row, Table, Transaction, unscrubbed
+from heedful.backends.tables import versions
 from heedful.core.errors import StoreError
 from heedful.core.namespaces import Namespace
 from heedful.core.search import Hit, Probe
@@ -50,6 +52,7 @@ class PostgresBackend:
         self._read_only = read_only
         self._path = f'"{address.schema}"'
         self._search = Search()
+        self._shelves = Shelves()
         self._thread = threading.local()
         self._pool = Pool(partial(_connect, address), _POOL_SIZE, _PATIENCE_SECONDS)
         try:
@@ -84,7 +87,10 @@ class PostgresBackend:
         return self._reading("SET LOCAL enable_seqscan = on")
 
     def search(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
-        return self._search.hits(transaction, namespaces, probe)
+        current = versions.current(transaction, namespaces)
+        # What a write sees may yet be rolled back, so it stays out of memory.
+        hits = None if self._thread.transaction.reach else self._shelves.hits(transaction, current, probe)
+        return self._search.hits(transaction, current, probe) if hits is None else hits
 
     def continue_keys(self, transaction: Transaction, table: Table, last: int) -> None:
         transaction.execute("SELECT setval(pg_get_serial_sequence(?, ?), ?)", (table.name, table.key, last))

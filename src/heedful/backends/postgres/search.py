@@ -4,7 +4,7 @@ The server's indexes choose the candidates. Their scores come from the code that
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from heedful.backends import bm25
 from heedful.backends.postgres.layout import GRAPH_BITS
+from heedful.backends.postgres.shelves import entries
 from heedful.backends.protocol import Row, Transaction
 from heedful.backends.sqlite.memory_index import best_of, exact_count
-from heedful.backends.sqlite.shelf import COLUMNS, Shelf
+from heedful.backends.sqlite.shelf import Shelf
 from heedful.backends.tables import versions
 from heedful.backends.tables.changes import NEVER, NO_THREAD
 from heedful.core.checks import to_micros
@@ -73,8 +74,7 @@ class Search:
     def __init__(self) -> None:
         self._censuses: dict[str, tuple[versions.Version, _Census]] = {}
 
-    def hits(self, transaction: Transaction, namespaces: Sequence[str], probe: Probe) -> list[Hit]:
-        current = versions.current(transaction, namespaces)
+    def hits(self, transaction: Transaction, current: Mapping[str, versions.Version], probe: Probe) -> list[Hit]:
         views = [_View(transaction, namespace, probe) for namespace in current]
         censuses = [self._census(view, current[view.namespace]) for view in views]
         return [
@@ -224,9 +224,7 @@ def _neighbours(view: _View, keys: Sequence[int]) -> dict[int, tuple[int, ...]]:
 
 def _shelf(view: _View, keys: Sequence[int]) -> Shelf:
     shelf = Shelf(0, len(view.probe.vector))
-    shelf.append(
-        view.transaction.execute(f"SELECT {COLUMNS} FROM entries WHERE key = ANY({_array(keys)}) ORDER BY key")
-    )
+    shelf.append(entries(view.transaction, keys))
     return shelf
 
 
