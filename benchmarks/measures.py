@@ -79,6 +79,48 @@ def use(system: str, folder: str, requests: str) -> dict:
     return figures | _summary("write", writes[_WARM_UP:])
 
 
+def by_need(folder: str, requests: str) -> dict:
+    """heedful's recalls apart, by which models they need, and its memory before and after the second one loads."""
+    from heedful.models import minilm
+    from heedful.models.minilm.second import SecondOpinion
+
+    reader, asked, embed = minilm.load(), set(), Embedder()
+    ask_reader, ask_second, figures = reader.applies, SecondOpinion.applies, {}
+    reader.applies = lambda *question: asked.add("rules") or ask_reader(*question)
+    # Left unanswered at first, so that the model stays unloaded. These recalls' times are not used.
+    SecondOpinion.applies = lambda *_: asked.add("second")
+    store, times, needs = Heedful(Path(folder), embed), {"no_rule": [], "no_second": []}, []
+    for number, query in enumerate(json.loads(Path(requests).read_text())["more_queries"]):
+        asked.clear()
+        spent = _timed(embed, store.search, query, 5)
+        needs += [query] * ("second" in asked)
+        if number >= _WARM_UP:
+            times["no_rule"] += [spent] * (not asked)
+            times["no_second"] += [spent] * ("second" not in asked)
+    figures["share_second"], figures["memory_first_mb"] = len(needs) / (number + 1), _peak_megabytes()
+    SecondOpinion.applies = ask_second
+    for query in needs[:_WARM_UP]:
+        store.search(query, 5)
+    figures["memory_mb"] = _peak_megabytes()
+    figures["embedding_p50"] = median(whole - bare for whole, bare in times["no_second"])
+    for name, some in times.items():
+        figures |= {f"{name}_count": len(some)} | (_summary(name, some) if len(some) > 1 else {})
+    store.finish()
+    return figures
+
+
+def load_rules(folder: str, count: str) -> dict:
+    """The examples have fewer rules than are wanted, so each stands again for another site."""
+    import workload
+
+    rules = workload.rules()
+    store = Heedful(Path(folder), Embedder())
+    numbered = (divmod(number, len(rules)) for number in range(int(count)))
+    store.add([rules[one] | {"text": rules[one]["text"] + f" (site {site})" * bool(site)} for site, one in numbered])
+    store.finish()
+    return {}
+
+
 def authorize(folder: str) -> dict:
     """Calls and recalls by turns, on a store of 1,000 rules and 1,000 grants."""
     import workload
@@ -129,5 +171,6 @@ def conversations(system: str, folder: str, path: str) -> dict:
 
 
 if __name__ == "__main__":
-    measure = {one.__name__: one for one in (load, cold, use, authorize, neighbours, conversations)}[sys.argv[1]]
+    measures = (load, cold, use, by_need, load_rules, authorize, neighbours, conversations)
+    measure = {one.__name__: one for one in measures}[sys.argv[1]]
     print(json.dumps(measure(*sys.argv[2:])))
