@@ -1,6 +1,7 @@
 """Standing instructions: how a person wants to be answered, and what must always be kept in mind. English."""
 
 import re
+from functools import lru_cache
 
 from heedful.core.text import sentences
 from heedful.notes import talk
@@ -96,15 +97,17 @@ _TASTE = re.compile(
 )
 
 
-def instructions(text: str, *, is_turn: bool) -> list[str]:
+# Every recall asks about the same few pinned notes.
+@lru_cache(maxsize=256)
+def instructions(text: str, *, is_turn: bool) -> tuple[str, ...]:
     """The sentences of a person's note that bear on every answer."""
     if len(text) > _LONGEST:
-        return []
+        return ()
     own = sentences(_QUOTED.sub("…", text))
     # In a transcript, the speaker is somebody else.
     if is_turn and talk.is_reported(text):
-        return []
-    return [one for one in own if _is_kept_in_mind(one) or _says_how_to_answer(one, is_turn)]
+        return ()
+    return tuple(one for one in own if _is_kept_in_mind(one) or _says_how_to_answer(one, is_turn))
 
 
 def _is_kept_in_mind(sentence: str) -> bool:

@@ -236,7 +236,7 @@ def _standing_words(revision: Revision, note: Note) -> str:
         return note.text
     found = instructions(note.text, is_turn=note.thread is not None)
     # What was found may be withheld from this reader.
-    found = found or [one for one in sentences(note.text) if HANDLE.search(one)]
+    found = found or tuple(one for one in sentences(note.text) if HANDLE.search(one))
     gone = [one.text for one in note.outdated]
     return " ".join(one for one in found if not any(one in text for text in gone))
 

@@ -59,6 +59,8 @@ def as_written(scope: Scope, transaction: Transaction, revisions: Sequence[Revis
     found = resolve(scope, transaction, {span.handle for one in revisions for span in one.withheld})
 
     def unmasked(revision: Revision) -> tuple[str, Any]:
+        if not revision.withheld:
+            return revision.text, revision.labels
         # Only its own: a note that quotes another's handle was written with that handle.
         values = {span.handle: found[span.handle].value for span in revision.withheld if span.handle in found}
         return unmask(revision.text, values), map_strings(revision.labels, partial(unmask, values=values))

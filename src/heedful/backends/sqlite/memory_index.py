@@ -16,7 +16,7 @@ from heedful.core.search import Hit, Probe
 
 # Up to this many notes get an exact cosine. Beyond it, sign bits choose which do.
 _EXACT = 1024
-_LOAD_PAGE = 10_000
+_LOAD_PAGE = 1_000
 _MOST_ROWS = 2_000_000
 _MOST_SHELVES = 10_000
 
@@ -50,6 +50,7 @@ class MemoryIndex:
             keys = [row[0] for row in transaction.execute(f"SELECT key FROM entries {recent} ORDER BY key", since)]
             if len(shelf):
                 shelf.strike(keys + [row[0] for row in transaction.execute(f"SELECT key FROM erased {recent}", since)])
+            shelf.reserve(len(keys))
             for start in range(0, len(keys), _LOAD_PAGE):
                 page = str(keys[start : start + _LOAD_PAGE])
                 sql = f"SELECT {COLUMNS} FROM entries WHERE key IN (SELECT value FROM json_each(?))"

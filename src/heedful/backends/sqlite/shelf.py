@@ -29,13 +29,17 @@ class _Growing:
         self._buffer: NDArray[Any] = np.empty((0, *shape), dtype)
         self.values = self._buffer
 
-    def extend(self, more: NDArray[Any]) -> None:
-        used, needed = len(self.values), len(self.values) + len(more)
+    def reserve(self, more: int) -> None:
+        used, needed = len(self.values), len(self.values) + more
         if needed > len(self._buffer):
             self._buffer = np.empty((needed + needed // 2, *self._buffer.shape[1:]), self._buffer.dtype)
             self._buffer[:used] = self.values
-        self._buffer[used:needed] = more
-        self.values = self._buffer[:needed]
+            self.values = self._buffer[:used]
+
+    def extend(self, more: NDArray[Any]) -> None:
+        self.reserve(len(more))
+        self.values = self._buffer[: len(self.values) + len(more)]
+        self.values[len(self.values) - len(more) :] = more
 
 
 class Live(NamedTuple):
@@ -60,7 +64,7 @@ class Shelf:
         self._vectors = _Growing(np.int8, width)
         self._signs = [_Growing(np.uint64) for _ in range(-(-width // 64))]
         self._postings = np.empty(0, np.uint64)
-        self._unsorted = np.empty(0, np.uint64)
+        self._unsorted = _Growing(np.uint64)
         self._present: tuple[range, Live] | None = None
         """With the times at which it holds, since no row lapses between them."""
 
@@ -78,6 +82,11 @@ class Shelf:
             self.struck += int(rows.sum())
             self._present = None
 
+    def reserve(self, entries: int) -> None:
+        """Before appending so many in pages, since growing for each would copy the rest again."""
+        for column in (*self._numbers.values(), self._vectors, *self._signs):
+            column.reserve(entries)
+
     def append(self, entries: Sequence[Row]) -> None:
         """Add rows of `COLUMNS`."""
         *numbers, terms, vectors = zip(*entries, strict=True)
@@ -92,7 +101,7 @@ class Shelf:
         for column, words in zip(self._signs, _sign_words(matrix).T, strict=True):
             column.extend(words)
         postings = np.frombuffer(b"".join(terms), "<u4").astype(np.uint64) << _ROW_BITS | np.repeat(rows, lengths)
-        self._unsorted = np.concatenate([self._unsorted, postings])
+        self._unsorted.extend(postings)
         self._present = None
 
     def live(self, moment: Moment) -> Live:
@@ -112,13 +121,14 @@ class Shelf:
 
     def occurrences(self, term: int) -> tuple[Rows, Rows]:
         """The rows that hold a term, and how often each does."""
-        if len(self._unsorted) > _UNSORTED_POSTINGS:
-            self._postings = np.sort(np.concatenate([self._postings, self._unsorted]))
-            self._unsorted = self._unsorted[:0].copy()
-        lowest = np.uint64(term) << _ROW_BITS
+        if len(self._unsorted.values) > _UNSORTED_POSTINGS:
+            postings = np.concatenate([self._postings, self._unsorted.values])
+            postings.sort()
+            self._postings, self._unsorted = postings, _Growing(np.uint64)
+        lowest, unsorted = np.uint64(term) << _ROW_BITS, self._unsorted.values
         start, end = np.searchsorted(self._postings, [lowest, lowest | np.uint64(2**32 - 1)])
         # Unsorted postings belong to later rows and are in row order, so the whole is in row order.
-        found = np.concatenate([self._postings[start:end], self._unsorted[self._unsorted >> _ROW_BITS == term]])
+        found = np.concatenate([self._postings[start:end], unsorted[unsorted >> _ROW_BITS == term]])
         rows = (found - lowest).astype(np.int64)
         is_edge = np.ones(len(rows) + 1, bool)
         np.not_equal(rows[1:], rows[:-1], out=is_edge[1:-1])
