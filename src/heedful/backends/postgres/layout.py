@@ -71,6 +71,8 @@ _SEARCH_INDEXES = ("entries_by_word", "entries_by_thread", "passages_by_namespac
 
 # A table in a publication refuses a DELETE unless it has a primary key, and these two can hold equal rows.
 _IDENTITIES = f"ALTER TABLE facets ADD seq {_TYPES['key']}; ALTER TABLE spends ADD seq {_TYPES['key']}"
+# Without it, the newest entries of a quiet namespace are looked for among those of all the others.
+_TRAIL_IN_ORDER = "CREATE INDEX trail_in_order ON trail (namespace, seq)"
 
 _ASTRAY = """
 SELECT count(*) FROM passages FULL JOIN (
@@ -88,6 +90,7 @@ def migrate(transaction: Transaction, found: int) -> None:
         transaction.execute(_SEARCH)
     if found < 2:
         transaction.execute(_IDENTITIES)
+        transaction.execute(_TRAIL_IN_ORDER)
     # The planner's statistics are samples of a column, which would outlast `forget`. Without them, too, a namespace
     # that is new since the last ANALYZE gets the same plans as any other.
     for table in schema.tables():
@@ -102,7 +105,7 @@ def faults(transaction: Transaction) -> list[str]:
         "WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()) "
         "AND indisvalid IS NOT FALSE"
     )
-    if missing := schema.missing({row[0] for row in rows}, also=("passages", *_SEARCH_INDEXES)):
+    if missing := schema.missing({row[0] for row in rows}, also=("passages", "trail_in_order", *_SEARCH_INDEXES)):
         return missing
     found = []
     if not transaction.execute("SELECT 1 FROM pg_trigger WHERE tgrelid = 'entries'::regclass AND tgenabled <> 'D'"):

@@ -73,6 +73,7 @@ class Shelves:
         if len(keys) > most:
             return None
         shelf = Shelf(version.born, width)
+        shelf.reserve(len(keys))
         for page in batches(sorted(keys), _LOAD_PAGE):
             shelf.append(entries(transaction, page))
         shelf.changed = version.changed
