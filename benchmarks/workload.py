@@ -16,18 +16,21 @@ _stores = cache(read_stores)
 def notes(count: int) -> list[dict]:
     """Distinct notes, one in a hundred a labelled rule. A smaller count gives the start of a larger one."""
     chance = random.Random(0)
-    written = [note for store in _stores() for note in store.notes]
-    facts = [note.text.split() for note in written if note.label in ("ordinary", "old", "new", "also")]
+    words = [fact.split() for fact in facts()]
     waiting, made = iter(rules()), {}
     while len(made) < count:
         if len(made) % RULE_EVERY == 0:
             record = next(waiting)
         else:
             # The start of one fact and the end of another: real words at a real length, without repeats.
-            first, second = chance.sample(facts, 2)
+            first, second = chance.sample(words, 2)
             record = {"text": " ".join(first[: len(first) * 2 // 3] + second[len(second) // 2 :])}
         made.setdefault(record["text"], record | {"id": f"n{len(made)}"})
     return list(made.values())
+
+
+def facts() -> list[str]:
+    return [one.text for store in _stores() for one in store.notes if one.label in ("ordinary", "old", "new", "also")]
 
 
 def rules() -> list[dict]:
