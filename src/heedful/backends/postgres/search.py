@@ -22,8 +22,8 @@ from heedful.backends.tables.changes import NEVER, NO_THREAD
 from heedful.core.checks import to_micros
 from heedful.core.search import Hit, Probe
 
-# Up to this many notes in a namespace, every one's signs are compared. Beyond it, the graph index finds the nearest.
-MOST_SCANNED = 50_000
+# Up to this many notes in a namespace, comparing every one's signs is quicker than asking the graph index.
+MOST_SCANNED = 200_000
 _MOST_REMEMBERED = 10_000
 _POSTING = np.dtype([("key", ">i8"), ("count", ">i4"), ("length", ">i4"), ("is_rule", "?")])
 
