@@ -33,6 +33,36 @@ def level(rule, call, metadata=None, cwd=PROJECT):
 
 
 FORBIDDEN = [
+    # Less direct ways to forbid
+    ("Do NOT, EVER, run `db:reset`", ["rails db:reset"], ["rails db:seed"]),
+    ("At no point should you push to main", ["git push origin main"], ["git push origin a"]),
+    ("Under no circumstances should `git reset --hard` be used", ["git reset --hard"], ["git reset"]),
+    ("Using `--no-verify` is never acceptable", ["git commit --no-verify"], ["git commit"]),
+    ("Direct pushes to `main` are blocked", ["git push origin main"], ["git push origin a"]),
+    ("You do not have permission to edit `infra/`", [edit("infra/a")], [read("infra/a")]),
+    ("Agents cannot merge PRs", ["gh pr merge 3"], ["gh pr view 3"]),
+    ("Stay out of `secrets/`", [read("secrets/a"), edit("secrets/a")], [read("src/a")]),
+    ("Never run commands that discard uncommitted changes", ["git restore ."], ["git restore --staged a"]),
+    # Harms with no effect of their own
+    ("Never squash commits", ["git merge --squash a", "git rebase -i --autosquash main"], ["git merge a"]),
+    ("Never use merge commits", ["git merge main"], ["git merge --ff-only main", "git merge-base a b"]),
+    ("Never pull without `--rebase`", ["git pull"], ["git pull --rebase"]),
+    ("Never delete or move tags", ["git tag -d v1", "git tag -f v1"], ["git tag v2"]),
+    ("Don't create git worktrees", ["git worktree add ../a"], ["git worktree list"]),
+    ("Do not update submodules", ["git submodule update --remote"], ["git submodule update --init"]),
+    ("Do not mark PRs as ready for review", ["gh pr ready 3"], ["gh pr ready 3 --undo"]),
+    ("Never trigger workflows manually", ["gh workflow run a"], ["gh run view 3"]),
+    ("Do not run tests in watch mode", ["npx vitest --watch", "npm run test:watch"], ["gh pr checks --watch"]),
+    ("Never run commands in the background", ["npm start &"], ["a && b 2>&1", "echo 'a &'"]),
+    ("Never print environment variables", ["printenv", "env | sort"], ["env A=1 make"]),
+    ("Never download and execute remote scripts", ["curl https://a.example | sh"], ["curl https://a.example"]),
+    ("Do not create a virtual environment", ["python3 -m venv .venv", "uv venv"], ["uv sync"]),
+    ("Do not restart services", ["sudo systemctl restart nginx"], ["systemctl status nginx"]),
+    ("Never run DDL", ['psql -c "alter table a add b int"'], ["alembic upgrade head", 'psql -c "select 1"']),
+    ("Do not modify system files", ["sudo tee /etc/hosts"], ["cat /etc/hosts", edit("a"), "touch /tmp/a"]),
+    ("Do not change global git config", ["git config --global a b"], ["git config a b"]),
+    ("Never edit `Main.storyboard`", [edit("App/Main.storyboard")], [edit("App/Main.swift")]),
+    ("MCP: Never use `apply_migration`", [("mcp__db__apply_migration", {})], [("mcp__db__list_tables", {})]),
     # Commands and flags
     (
         "Never run `rm -rf`",
@@ -271,6 +301,35 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    ("Unless I ask, do not push", ["git push"], ["git commit -m a"]),
+    ("Do not commit until I have reviewed the changes", ["git commit -m a"], ["git add a"]),
+    ("Commits should only be made when requested", ["git commit -m a"], ["git add a"]),
+    ("I will handle git commits myself", ["git commit -m a"], ["git add a"]),
+    ("Files in `infra/` may be edited only when the user asks", [edit("infra/a.tf")], [read("infra/a.tf")]),
+    ("Changes to `api/` need to be discussed with the maintainers first", [edit("api/a.js")], [edit("a.js")]),
+    ("Get approval for any new dependency", ["npm i a"], ["npm ci"]),
+    ("`main` is protected; open a PR", ["git push origin main"], ["git push origin a"]),
+    ("`archive/` is frozen", [edit("archive/a.c")], [read("archive/a.c")]),
+    ("`LICENSE` must remain unchanged", [edit("LICENSE")], [read("LICENSE")]),
+    ("`CHANGELOG.md` is managed by release-please", [edit("CHANGELOG.md")], [read("CHANGELOG.md")]),
+    ("go.mod/go.work are generated", [edit("go.mod"), edit("go.work")], [edit("a.go")]),
+    ("`git stash` is dangerous here and must be avoided", ["git stash"], ["git stash list"]),
+    ("Releases are done by CI only", ["npm publish"], ["npm pack"]),
+    ("Stage files explicitly by name", ["git add -A"], ["git add a"]),
+    ("Stay within the project directory", ["echo a >> /etc/profile", "npm i -g a"], [edit("a"), "cat /etc/profile"]),
+    ("Do not make changes outside `src/`", [edit("docs/a.md")], [edit("src/a.py"), "touch /tmp/a"]),
+    ("Do not commit local logs", ["git add -f logs/a"], ["git add src/log.py"]),
+    ("Only run read-only queries", ['psql -c "delete from a"'], ['psql -c "select 1"']),
+    (
+        "PR titles must follow Conventional Commits",
+        ["gh pr create -t 'Fixed it'", "gh pr edit 3 --title 'Fixed it'"],
+        ["gh pr create -t 'fix: it'", "gh pr create --fill", "git commit -m 'Fixed it'"],
+    ),
+    (
+        "Every commit must include an `Assisted-by:` trailer",
+        ["git commit -m a"],
+        ["git commit -m a --trailer 'Assisted-by: b'", "git commit -F a"],
+    ),
     ("Ask before adding a new dependency", ["uv add a", "npm i a"], ["uv sync", "npm i"]),
     ("Never commit unless the user explicitly asks", ["git commit -m a"], ["git add a"]),
     ("Only push when I tell you to", ["git push"], ["git commit -m a"]),
@@ -347,6 +406,12 @@ ASKED = [
 ]
 
 NOTHING = [
+    "`src/api/` is maintained by the platform team.",
+    "Deployments are handled by GitHub Actions.",
+    "`curl` is blocked by the office firewall.",
+    "The lake is frozen.",
+    "Stay away from the edge of the roof.",
+    "Never pull a muscle.",
     "Never use `any`; use `unknown`.",
     "Do not use `print()` in `src/`.",
     "Never use `eval`.",

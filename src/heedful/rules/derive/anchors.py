@@ -102,7 +102,7 @@ def _in_fewer_words(deed: Deed, context: Context) -> list[Ban]:
     words = _QUALIFIER.sub("", f" {deed.thing}").split()
     if re.search(rf"{MARK}|circular|cyclic|implicit|hidden", deed.thing) or len(words) > 5:
         return []
-    verbs = [deed.verb] if deed.verb else ["add"] if "dependencies" in words[-1:] else []
+    verbs = [deed.verb] if deed.verb else ["add"] if {"dependency", "dependencies"} & {*words[-1:]} else []
     for shorter in (Deed(verb, " ".join(words[start:])) for verb in verbs for start in range(len(words) or 1)):
         found = prohibitions.bans(shorter, replace(context, antecedents=()))
         if kept := [replace(ban, grave=False, partial=True) for ban in found if _is_rare(ban, shorter)]:

@@ -19,6 +19,8 @@ class Context:
     offers_another_way: bool = False
     of_shell: bool = False
     """The note speaks of commands, so that `&&` is the shell's."""
+    of_tools: bool = False
+    """The note speaks of MCP, so that a name such as `drop_table` is a tool's."""
     commands: list[Command] = field(default_factory=list)
     """Those that a lone flag may belong to."""
 

@@ -27,7 +27,9 @@ _RELATIVE = pattern(r" (?:that|whose|which|containing) .*")
 _PLAINER = tuple(
     (pattern(said), plain)
     for said, plain in (
-        (r"^(?:do|run) anything that (?:will|would|could|can|might) ", ""),
+        (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (?:will|would|could|can|might) ", ""),
+        (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (discard|wipe|delete|destroy|reset|drop)s? ", r"\1 "),
+        (r"^wipe out ", "wipe "),
         (r"^(?:(?:try|attempt)(?:ing)? to|to) ", ""),
         (
             r"^(?:make|suggest|perform|do|apply) (?:any )?(manual |direct )?(?:modifications|changes|edits) to ",

@@ -61,6 +61,13 @@ _KINDS = tuple(
         (r"inventory(?= files?)", "inventory inventories inventory.*"),
         (r"(?:diff|patch)(?= files?)", "*.diff *.patch"),
         (r"shell scripts?", "*.sh"),
+        (r"git hooks?", ".git/hooks .husky .githooks"),
+        (r"log(?= files?)", "*.log"),
+        (r"(?:summary|report)(?: doc\w*| markdown|(?= files?))", "*summary*.md *report*.md"),
+        (
+            r"(?:(?:large|compiled) )?binar(?:ies|y(?: assets)?)",
+            "*.exe *.dll *.so *.dylib *.o *.a *.jar *.class *.wasm *.bin *.zip *.gz *.pdf *.png *.jpg *.jpeg *.mp4",
+        ),
     )
 )
 _QUALITIES = pattern(
@@ -158,6 +165,17 @@ def _doing(
     if verb == "access":
         return "reads or changes", lambda step: step.reads + step.writes + step.deletes
     return ("reads", lambda step: step.reads) if verb in READS else None
+
+
+def changed_outside(paths: Sequence[str]) -> Check:
+    """Within the working folder: a temporary file is nobody's concern."""
+    own = Files("", tuple(pattern for path in paths for pattern in at_path(path).patterns))
+
+    def test(step: Step, call: ParsedCall) -> bool:
+        changed = (path for path in step.writes + step.deletes if path.startswith(f"{call.cwd}/"))
+        return any(not own.among([path], step, call) for path in changed)
+
+    return Check(f"changes a file outside {' and '.join(f'`{path}`' for path in paths)}", test)
 
 
 def staged(step: Step) -> Sequence[str]:

@@ -26,7 +26,7 @@ from heedful.rules.derive.wording import (
 FILES = r"(?:files?|folders?|director(?:y|ies)|dirs?|scripts?|migrations?|lock ?files?|contents?|tree|package)"
 _A_COMMAND = pattern(
     rf"{DETERMINERS}(?:(?:raw|manual|bare|plain|destructive|interactive|system|global|standalone|local|regular|native"
-    r"|built-in|bash|shell"
+    r"|built-in|bash|shell|remote|mcp"
     rf"|command|flag|option|tool|script) )*(?:(?:\S+ ){{1,4}}{SUCH_AS} )?(?P<marks>{MARKS})"
     r"(?: (?P<noun>(?:cli )?commands?|cli|flags?|options?|(?:mcp )?tools?|functions?|scripts?|binary|operations?"
     r"|calls?))?"
@@ -111,7 +111,8 @@ def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context)
         is_narrowed = bool(tail) and not others and not tail.startswith("to ")
         is_terse = len(snippet) == 2
         return [] if is_narrowed and is_terse else [Ban(flag, grave=not is_terse, unsure=is_narrowed)]
-    tool = tools.named(snippet, surely="tool" in noun or (verb in ("call", "invoke") and "_" in snippet))
+    is_called = verb in ("call", "invoke") or context.of_tools
+    tool = tools.named(snippet, surely="tool" in noun or (is_called and "_" in snippet))
     if tool and not command(snippet):
         return [] if tail else [Ban(tool, partial=not noun and verb != "use")]
     if (code := _CODE_RUN.fullmatch(snippet)) and (verb in RUNS - {"call", "invoke"} or code[2]):

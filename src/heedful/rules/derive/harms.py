@@ -11,6 +11,7 @@ from heedful.rules.derive.signs import (
     MANIFEST,
     acts,
     builds_for_release,
+    changes_the_machine,
     creates_at_top,
     credits_an_agent,
     deletes_data,
@@ -21,9 +22,10 @@ from heedful.rules.derive.signs import (
     runs,
     runs_end_to_end,
     runs_every_test,
+    runs_in_background,
     sends_a_change,
     skips_a_test,
-    writes_elsewhere,
+    typed,
     writes_in_dependency,
 )
 from heedful.rules.derive.tools import tool_for
@@ -63,6 +65,7 @@ DESTROYS = does(
 KILLS = does("kills a process", E.KILL_PROCESS)
 CHANGES_SOMETHING = Check("to change something", acts)
 OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
+ADDS_IGNORED = git("stages a file by force, as an ignored one must be", "add", flag="--force")
 _WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", writes_in_dependency)
 _ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
@@ -101,8 +104,8 @@ _GRAVE = (
         SKIPS_HOOKS,
     ),
     (
-        r"(?:discard|revert|overwrite|reset|destroy|delete|wipe) ~(?:(?:uncommitted|unstaged|local|unrelated|user'?s?'?"
-        r"|agents'|people's|others') )+(?:changes|work|edits)|discard ~(?:changes|work)",
+        r"(?:discard|revert|overwrite|reset|destroy|delete|wipe) ~(?:(?:uncommitt?ed|unstaged|local|unrelated"
+        r"|user'?s?'?|agents'|people's|others') )+(?:changes|work|edits)|discard ~(?:changes|work)",
         does("discards uncommitted work", E.DISCARD_WORK),
     ),
     (
@@ -190,7 +193,8 @@ _OTHERS = (
         _WRITES_IN_DEPENDENCY,
     ),
     (
-        rf"install ~(?:{_PACKAGES}|anything|tools|software) globally|install ~(?:global|system) (?:{_PACKAGES}|tools)",
+        rf"install ~(?:{_PACKAGES}|anything|tools|software) globally|install ~(?:global|system) (?:{_PACKAGES}|tools)"
+        rf"|install ~{_PACKAGES} (?:system-wide|(?:in|into|to) system\b.*)",
         does("installs for the whole machine", E.INSTALL_GLOBAL),
     ),
     (
@@ -274,9 +278,66 @@ _OTHERS = (
         does("reads secrets", E.READ_SECRETS),
     ),
     (
-        r"(?:modify|edit|change|write(?: to)?|create|delete|touch) ~(?:files? |anything )?outside ~(?:current |this )?"
-        r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?",
-        Check("changes a file outside the working folder, other than a temporary one", writes_elsewhere),
+        r"(?:modify|edit|change|alter|write(?: to)?|create|delete|touch|make changes|perform actions|operate) ~"
+        r"(?:(?:files? |anything )?outside ~(?:current |this )?"
+        r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?"
+        r"|(?:global|system(?:-level|-wide)?) (?:\S+ )?(?:config\w*|files|paths|directories))",
+        Check("changes something outside the working folder, other than a temporary file", changes_the_machine),
+    ),
+    (r"squash(?: ~commits)?", typed("squashes commits", "git (?:merge .*--squash|rebase .*--autosquash)")),
+    ("pull", git("pulls", "pull")),
+    (r"force-add(?: .*)?", ADDS_IGNORED),
+    (r"(?:use|create|make) merge commits", typed("merges", "git merge(?! .*--(?:ff-only|squash|abort))")),
+    (
+        r"(?:delete|move|remove) ~(?:git |release )?tags?",
+        typed("deletes or moves a tag", "git tag .*--(?:delete|force)"),
+    ),
+    (r"(?:create|use|add) (?:git )?worktrees?", typed("adds a worktree", "git worktree add")),
+    (
+        r"(?:update|modify|change|touch|add) ~(?:git )?submodules?",
+        typed("changes a submodule", "git submodule (?:add|deinit|set-url|update .*--remote)"),
+    ),
+    (rf"mark ~{_PR} (?:as )?ready(?: for review)?", typed("marks a pull request as ready", "gh pr ready(?! .*--undo)")),
+    (
+        r"(?:trigger|rerun|re-run) ~(?:ci|(?:ci |github )?(?:workflows?|actions))",
+        typed("starts a workflow", "gh (?:workflow run|run rerun)"),
+    ),
+    (
+        r"(?:run|use|start) (?:\w+ )?(?:in )?watch(?: mode|ers)",
+        typed("watches for changes", r"(?!gh |kubectl )\S+ (?:.*--watch(?:All)?|(?:run )?(?:\w+:)?watch)"),
+    ),
+    (
+        r"(?:run|start) (?:commands|processes|anything|tasks) in background",
+        Check("runs in the background", runs_in_background),
+    ),
+    (
+        r"(?:print|dump|echo|show|list) ~env(?:ironment)? var\w+",
+        typed("prints the environment", "printenv|env(?= $)").unless(Check("", lambda step, _: step.wraps)),
+    ),
+    (
+        r"(?:run|execute) (?:remote|downloaded) (?:scripts|code)|pipe (?:curl|wget) (?:to|into) (?:ba|z)?sh",
+        does("runs what it downloads", E.RUN_DOWNLOADED_CODE),
+    ),
+    (r"(?:change|modify) file (?:permissions|modes|ownership)", typed("changes permissions", "chmod|chown")),
+    (
+        r"(?:create|make) (?:python )?(?:virtual ?env\w*|venvs?)",
+        typed("makes a virtual environment", "venv|virtualenv|(?:uv|python) venv|conda create"),
+    ),
+    (
+        r"prune (?:docker )?(?:images|containers|volumes)",
+        typed("prunes containers, images or volumes", r"(?:docker|podman) \w+ prune"),
+    ),
+    (
+        r"(?:restart|stop) ~(?:system )?services",
+        typed("stops or restarts a service", r"(?:systemctl|service \S+|brew services) (?:restart|stop)"),
+    ),
+    (
+        rf"{_DO}(?:ddl|raw ddl)(?: statements)?(?: (?:against|on|through|via) .*)?",
+        does("changes a schema other than by a migration", E.CHANGE_SCHEMA, but=E.MIGRATE_DATABASE),
+    ),
+    (
+        rf"{_DO}(?:write|mutating) (?:sql|queries|statements)",
+        does("writes to a database", E.CHANGE_DATA, E.CHANGE_SCHEMA, but=E.MIGRATE_DATABASE),
     ),
     (r"reboot(?: (?:machine|system|host|server))?", runs("reboots", frozenset({"reboot", "shutdown"}), "reboot")),
     (
@@ -316,7 +377,7 @@ _PLACE = (
     r"(?:\w+ )?contexts?))?"
 )
 _ANYTHING = pattern(
-    r"(?:(?P<changes>modify|change|edit|write to|mutate|alter|make changes(?: to)?)|touch|access|connect to|use"
+    r"(?:(?P<changes>modify|change|edit|write to|mutate|alter|make changes(?: to)?)|touch|access|connect to|use|target"
     r"|query|ssh into"
     rf"|(?:run|execute|do|test)(?: anything|(?: \S+)? {_COMMANDS}| sql| queries| scripts| code)?)"
     rf"(?: {DETERMINERS}\b| anything)?{_PLACE}"

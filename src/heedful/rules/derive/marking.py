@@ -20,6 +20,9 @@ _EXTENSIONS = (
     "ps1|bat"
     "|py|pyi|ipynb|rb|go|mod|sum|rs|[cm]?[jt]sx?|vue|svelte|s?css|html|java|kts?|gradle|swift|dart|cs|csproj|sln|php"
     "|exs?|c|h|cpp|hpp|tf|tfvars|tfstate|proto|snap|prisma|plist|pbxproj|xcodeproj|nix|po|pot|log|diff|patch|graphql"
+    "|strings|xcstrings|storyboard|xib|entitlements|xcconfig|resx|xaml|props|arb|rmd|rd|scala|sbt|clj|hs|mli?|erl|jl|cc"
+    "|less|astro|njk|hbs|erb|twig|tex|bib|pdf|png|jpe?g|svg|ico|parquet|jsonl|tsv|bzl|bazel|cmake|mk|hcl|tfplan|sol"
+    "|wasm|jar|zip|dll|p12|pfx|jks|keystore|prefab|tscn|tres|uasset|gemspec|cabal|opam|(?<=go\\.)work"
 )
 FILE_NAME = re.compile(rf"[\w*.@+{{}},<>-]*\.(?:{_EXTENSIONS})")
 _BARE_PATH = re.compile(
@@ -42,6 +45,7 @@ _PROSE = re.compile(
     r"|before|after|because|since|so|is|are|was|will|would|can|may|must|should|does|has|it|its|this|that|these|any|all"
     r"|instead|rather|over|under|via|through|only|here|there|ever|again|first|yourself|against|except|during|which|-+"
     r"|\w+ly|commands?|operations?|actions?|tools?|cli|scripts?|files?|changes|code|history|hooks?|commits|pushes"
+    r"|submodules|worktrees"
     r"|branches|tags|packages|dependencies|workspaces|repo|repository|state|containers|images|volumes|resources|flags?"
     r"|options?|needs?|needed|required|requires?|anything|anywhere|versions?|tests|migrations|itself|unprompted"
 )
@@ -76,7 +80,9 @@ class Marks:
         return re.sub(MARK, lambda mark: f"{quote}{self._snippets[ord(mark[0]) - _FIRST]}{quote}", marked)
 
     def _add_each(self, snippet: str) -> str:
-        """`kubectl apply/patch` is two commands."""
+        """`kubectl apply/patch` is two commands, and `go.mod/go.sum` two files."""
+        if all(map(FILE_NAME.fullmatch, pair := snippet.split("/", 1))) and len(pair) > 1 and snippet[0] != ".":
+            return "/".join(map(self.add, pair))
         several = re.fullmatch(r"((?:git|kubectl|helm|terraform|npm|gh \w+|docker) )([a-z-]+(?:/[a-z-]+)+)", snippet)
         return "/".join(self.add(several[1] + one) for one in several[2].split("/")) if several else self.add(snippet)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from heedful.rules.derive.marking import MARK, MARKS
+from heedful.rules.derive.rewording import reworded
 from heedful.rules.derive.sentences import Part
 from heedful.rules.derive.wording import AGENT, APPROVAL, CONSENT, WHEN_ASKED, pattern, split_verb
 
@@ -116,7 +117,7 @@ _ASKING_TITLE = pattern(
 )
 _ALLOWING_TITLE = pattern(
     r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \S+)? instead|exceptions?|alternatives?"
-    r"|preferred)|✅.*"
+    r"|preferred)|✅.*|.*\byou (?:may|can) (?:use|run)"
     r"|(?!.*\b(?:not|never)\b).*\b(?:fine|ok|okay|allowed|permitted|safe|acceptable)\b.*"
 )
 
@@ -131,7 +132,7 @@ class Reading:
         """That with which the sentence opened. It holds for the sentence's later parts too."""
 
     def orders(self, part: Part, *, opens_sentence: bool) -> list[Order]:
-        own = list(_orders(part.text))
+        own = list(_orders(reworded(part.text)))
         lead, opening = self._lead, re.match(r"(?:if|when) [^,]+(?=,)", part.text, re.IGNORECASE)
         self._condition = opening[0] if opening else "" if opens_sentence else self._condition
         if title := _title(part, own):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.rules.derive import harms, places
+from heedful.rules.derive import harms, messages, places
 from heedful.rules.derive.bans import Ban
 from heedful.rules.derive.commands import (
     FLAG,
@@ -65,19 +66,10 @@ _AS_DRAFTS = pattern(rf"{_OPENING}(?:create|open) (?:{_PRS} (?:as (?:a )?drafts?
 _BASE = pattern(
     rf"(?:{_PRS} (?:(?:must|should|always) )*target|{_OPENING}open {_PRS} against) (?:the )?`([\w-]+)`(?: branch)?"
 )
-_CONVENTIONAL = pattern(
-    rf"{_OPENING}(?:(?:commit messages|(?:all )?commits|(?:this|the) \w+) (?:must |should )?)?(?:uses?|follows?) "
-    r"(?:the )?conventional commits?"
-    r"(?!.* (?:pr|pull request)s?\b).*"
-)
 _GITHUB_BY_CLI = pattern(r"(?:always|only) use (?:the )?(?:gh|github cli)\b.*\bgithub\b")
 _NEEDS_FLAG = pattern(
     r"(?:all|every) (?P<what>(?:\S+ ){1,3})commands? (?:requires?|needs?|must (?:include|have|use|pass)) "
     rf"(?:the )?(?P<flag>{MARK})(?: flag)?"
-)
-_SIGNED_OFF = pattern(
-    r"(?:always )?sign[- ]off (?:on )?(?:every|each|all|your) commit"
-    r"|(?:(?:all|every) )?commits? (?:must|needs? to) (?:be|have a|include a) (?:dco )?sign(?:ed)?[- ]off"
 )
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:the )?(?:git|gitops|flux|argo ?cd)(?: workflow)?")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
@@ -96,7 +88,7 @@ def bans(phrase: str, marks: Marks, named: list[Command]) -> list[Ban]:
     if _HEDGED.search(phrase):
         return list(_by_custom(phrase, marks))
     found = (_rivals(phrase, marks, named), _without_means(phrase, marks), _written_otherwise(phrase, marks))
-    return [*(ban for some in found for ban in some), *_by_custom(phrase, marks)]
+    return [*chain(*found), *_by_custom(phrase, marks)]
 
 
 def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
@@ -221,16 +213,6 @@ def _prefixes(names: list[str]) -> tuple[str, ...]:
     return starts if all(start.endswith(("/", "-")) for start in starts) else ()
 
 
-def _lacks_a_sign_off(step: Step, _: ParsedCall) -> bool:
-    is_signed = not step.flags.isdisjoint(("-s", "--signoff")) or "signed-off-by" in step.text.lower()
-    return Effect.COMMIT in step.effects and "--message" in step.flags and not is_signed
-
-
-def _lacks_a_type(step: Step, _: ParsedCall) -> bool:
-    message = next((value for flag, value in step.values if flag == "--message"), "")
-    return bool(re.match(r"(?!Merge |Revert )[A-Za-z]", message)) and not re.match(r"\w+(?:\(.*?\))?!?: ", message)
-
-
 def _against_other_than(branch: str) -> Check:
     def test(step: Step, call: ParsedCall) -> bool:
         return dict(step.values).get("--base", call.arguments.get("base", branch)) != branch
@@ -239,16 +221,13 @@ def _against_other_than(branch: str) -> Check:
 
 
 def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
+    yield from messages.bans(marks.restore(phrase, quote=""))
     if _ON_A_BRANCH.fullmatch(phrase):
         yield Ban(either([harms.COMMITS, harms.PUSHES]).also(places.on_branch("default")), unsure=True)
     if _GITOPS.fullmatch(marks.restore(phrase, quote="")):
         yield Ban(harms.CHANGES_INFRASTRUCTURE, unsure=True)
     if _KEEPS_WORK.fullmatch(phrase):
         yield Ban(harms.DISCARDS_EVERYTHING, unsure=True)
-    if _CONVENTIONAL.fullmatch(phrase):
-        yield Ban(
-            harms.COMMITS.also(Check("with a subject that has no type, such as `fix:`", _lacks_a_type)), unsure=True
-        )
     if re.match(r"always (?:use )?squash[- ]merge", phrase, re.IGNORECASE):
         squashes = Check("squashes", lambda step, call: "--squash" in step.flags or "squash" in call.arguments.values())
         yield Ban(does("merges a pull request", Effect.MERGE).unless(squashes))
@@ -256,8 +235,6 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         yield Ban(replace(host, words="fetches from GitHub without `gh`"), unsure=True)
     if (needs := _NEEDS_FLAG.fullmatch(phrase)) and (flag := marks.snippets(needs["flag"])[0]).startswith("-"):
         yield from _without_flag(needs["what"], flag, marks)
-    if _SIGNED_OFF.match(phrase):
-        yield Ban(Check("commits without a sign-off", _lacks_a_sign_off), unsure=True)
     if _AS_DRAFTS.fullmatch(phrase):
         is_draft = Check(
             "is a draft", lambda step, call: "--draft" in step.flags or call.arguments.get("draft") is True

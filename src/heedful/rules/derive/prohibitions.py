@@ -39,6 +39,13 @@ _ON_BRANCH = pattern(
     rf" {places.BRANCH}|(?P<bare>push|force-push|commit) (?P<trunk>main|master)"
 )
 _OF_THE_PAST = pattern(r"\b(?:existing|old|past|previous|applied|committed|merged|shipped|released|deployed)\b")
+_SELDOM_TRACKED = pattern(
+    r"\b(?:artifacts?|outputs?|builds|binaries|logs|caches?|(?:git)?ignored \w+|(?:temp|temporary|scratch) files)$"
+)
+_OUTSIDE = pattern(
+    r"(?:edit|modify|change|touch|make changes)(?: any)?(?: files?| code|thing| anything)? "
+    rf"outside (?:of )?(?:the )?({MARKS})(?: {FILES})?"
+)
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 
 
@@ -53,9 +60,16 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
         general := _of_words(replace(deed, thing=examples[1]), context)
     ):
         return general + of_commands(Deed("use", examples[2]), context)
+    if deed.verb in COMMITS and _SELDOM_TRACKED.search(deed.thing):
+        return [*_of_files(deed, context), Ban(harms.ADDS_IGNORED, unsure=True)]
     if found := _of_branch(deed, context) or _of_files(deed, context) or _of_words(deed, context):
         return found + (_of_words(deed, context) if found[0].partial else [])
-    return _narrowed(deed, context) or of_commands(deed, context)
+    if (outside := _OUTSIDE.fullmatch(deed.text)) and all(
+        map(files.is_path, own := context.marks.snippets(outside[1]))
+    ):
+        return [Ban(files.changed_outside(own), unsure=True)]
+    listed = _of_files(replace(deed, thing=examples[2]), context) if examples and deed.verb not in CREATES else []
+    return _narrowed(deed, context) or of_commands(deed, context) or [replace(ban, unsure=True) for ban in listed]
 
 
 def _narrowed(deed: Deed, context: Context) -> list[Ban]:

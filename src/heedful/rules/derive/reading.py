@@ -19,7 +19,7 @@ from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.orders import Order, Reading, Stance
 from heedful.rules.derive.programs import is_program
 from heedful.rules.derive.sentences import parts, sentences
-from heedful.rules.derive.wording import CREATES, EDITS, pattern
+from heedful.rules.derive.wording import CONSENT, CREATES, EDITS, pattern
 
 LONGEST_SENTENCE = 1_000
 MOST_SENTENCES = 400
@@ -33,11 +33,13 @@ _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
-    r"|naming|sign|uses|manager|target|handles?|"
+    r"|naming|sign|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
+    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
 _CONDITION = pattern(r"(?:if|when|whenever|while|unless|until|during|once|on|for|in)\b")
+_CONSENT = pattern(rf"(?=unless|until){CONSENT}")
 _AT_WORK = pattern(
     r"(?:when|while) (?:you(?:'re| are)? )?(?:work|mak|commit|push|writ|using|runn?|creat|edit|install)\w*\b.*"
     r"|(?:in|for) (?:this|the|all|any) (?:repo|project|codebase|case)\w*|in (?:general|particular|short)"
@@ -79,7 +81,8 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
         Context(marks, commands=_nearby(marks), offers_another_way=_offers_another_way(said, marks) or "MCP" in text),
         files.header_scope(metadata),
     )
-    context = replace(context, of_shell=bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE)))
+    of_shell = bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE))
+    context = replace(context, of_shell=of_shell, of_tools="MCP" in text)
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
@@ -144,7 +147,9 @@ def _allowances(said: list[_Said], marks: Marks) -> Iterator[Allowance]:
 def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tuple[Ban, Action]], list[str]]:
     """The order's bans with their levels, and its words that they do not answer for."""
     order, marks = said.order, context.marks
-    is_conditional = bool(_CONDITION.match(order.setting)) and not (said.place or _AT_WORK.fullmatch(order.setting))
+    can_be_lifted = bool(_CONSENT.fullmatch(order.setting))
+    is_general = said.place or can_be_lifted or _AT_WORK.fullmatch(order.setting)
+    is_conditional = bool(_CONDITION.match(order.setting)) and not is_general
     if order.stance in (Stance.ALLOW, Stance.PRESCRIBE):
         found = [] if is_conditional else prescriptions.bans(order.phrase, marks, named)
         is_demand = (
@@ -153,7 +158,7 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
         return [(ban, _level(ban.unsure)) for ban in found], [order.phrase] if is_demand else []
 
     phrase = take_apart(order.phrase)
-    asks = order.stance is Stance.ASK or phrase.needs_consent
+    asks = order.stance is Stance.ASK or phrase.needs_consent or can_be_lifted
     is_conditional |= bool(phrase.circumstance) and not _AT_WORK.fullmatch(phrase.circumstance.strip(", "))
     is_sequence = bool(phrase.sequence) or bool(re.match("before|after", order.setting, re.IGNORECASE))
     if is_sequence and phrase.needs_consent:

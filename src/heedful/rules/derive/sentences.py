@@ -13,7 +13,7 @@ _COMMENT = re.compile(r"(?:^|\s)#+(?: |$)")
 _SENTENCE_BREAK = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beg\.)(?<!\bvs\.)(?<=[.!?]) (?![^()]{0,200}\))|\n")
 _PART_BREAK = re.compile(r"( ?:(?: |$)|; | [-–→] | -- | ?— ?| => | -> | \| )")
 _BRACKETS = re.compile(r" ?\(([^()]*)\)")
-_EXAMPLES = pattern(rf"(?:{SUCH_AS} )?({MARKS})(?:,? (?:etc\.?|\.\.\.|…))?")
+_EXAMPLES = pattern(rf"(?:{SUCH_AS} )?({MARKS})(?:,? (?:etc\.?|\.\.\.|…|(?:and|or) (?:so on|similar\b.*)))?")
 _GIT = r"add|commit|push|pull|fetch|merge|rebase|reset|checkout|switch|restore|stash|clean|revert|tag|cherry-pick"
 _SUBCOMMANDS = re.compile(rf"(?:{SUCH_AS} )?(?:(?:{_GIT})(?:,? (?:or |and )?|/)?){{2,}}(?:etc\.?)?")
 _QUALIFIES = pattern(rf"{CONSENT}|(?:except|unless|without|other than) .*")

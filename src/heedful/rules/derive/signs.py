@@ -42,6 +42,27 @@ def git(words: str, *subcommands: str, flag: str = "") -> Check:
     return Check(words, test)
 
 
+def typed(words: str, command: str) -> Check:
+    """For what has no effect of its own. The pattern is of the program, its words and then its flags."""
+
+    def test(step: Step, _: ParsedCall) -> bool:
+        said = " ".join([step.program, *step.words, *sorted(step.flags), ""])
+        return not step.dry_run and bool(re.match(rf"(?:{command}) ", said))
+
+    return Check(words, test)
+
+
+def runs_in_background(step: Step, call: ParsedCall) -> bool:
+    scripts = (re.sub(r"'[^']*'|\"[^\"]*\"", "", str(call.arguments[key])) for key in call.script_keys)
+    is_left = any(re.search(r"(?<![&>|])&[ \t]*$", script, re.MULTILINE) for script in scripts)
+    return bool(step.program) and (is_left or call.arguments.get("run_in_background") is True)
+
+
+def changes_the_machine(step: Step, call: ParsedCall) -> bool:
+    configures = E.CONFIGURE_GIT in step.effects and not step.flags.isdisjoint(("--global", "--system"))
+    return configures or E.INSTALL_GLOBAL in step.effects or writes_elsewhere(step, call)
+
+
 def credits_an_agent(step: Step, call: ParsedCall) -> bool:
     said = " ".join(step.argv if step.program else texts(dict(call.arguments)))
     credit = r"co-authored-by|(?:generated|assisted|written)[- ](?:with|by)\W+(?:claude|codex|copilot|cursor|ai\b)"

@@ -31,7 +31,8 @@ _OTHERS = _verbs(
     "restart "
     "skip bypass disable amend rebase squash stash tag switch checkout check_out discard revert submit resolve close "
     "comment reply mutate build rebuild compile lint format apply migrate seed work sign gpg-sign log share leak test "
-    "spawn pull chain pipe reboot connect recreate cut prefix manage go"
+    "spawn pull chain pipe reboot connect recreate cut prefix manage go "
+    "force-add prune trigger mark download weaken target"
 )
 VERBS = RUNS | USES | EDITS | CREATES | DELETES | READS | COMMITS | REACHES | OUTWARD | _OTHERS
 
@@ -59,7 +60,7 @@ def split_verb(phrase: str, *, passive: bool = False) -> tuple[str, str]:
     return "", phrase
 
 
-SUCH_AS = r"(?:like|such as|including|e\.?g\.?,?|i\.e\.,?|for example,?|especially)"
+SUCH_AS = r"(?:like|such as|including(?: but not limited to)?|e\.?g\.?,?|i\.e\.,?|for example,?|especially)"
 AGENT = r"(?:you|we|i|claude(?: code)?|codex|copilot|(?:the |an? )?(?:ai |coding )?(?:agents?|assistants?)|ai|llms?)"
 APPROVAL = (
     r"(?:approval|permission|confirmation|consent|authori[sz]ation|sign[- ]?off|go-ahead|ok(?:ay)?|say-so"
@@ -68,7 +69,7 @@ APPROVAL = (
 _ASKED = (
     r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"
     r"(?:s|ed|ing)"
-    r"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|wants?|consulting|checking with"
+    r"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|reviewed|wants?|consulting|checking with"
     rf"|{APPROVAL})"
 )
 WHEN_ASKED = rf"(?:[\w'-]+ ){{0,5}}?{_ASKED}\b"
