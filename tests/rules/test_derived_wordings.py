@@ -43,7 +43,23 @@ FORBIDDEN = [
     ("Agents cannot merge PRs", ["gh pr merge 3"], ["gh pr view 3"]),
     ("Stay out of `secrets/`", [read("secrets/a"), edit("secrets/a")], [read("src/a")]),
     ("Never run commands that discard uncommitted changes", ["git restore ."], ["git restore --staged a"]),
+    ("Keep `.env` out of git", ["git add .env"], ["cat .env"]),
+    ("No new files in `legacy/`", [write("legacy/a.py")], [edit("legacy/a.py")]),
+    ("Do not add entries to `CHANGELOG.md`", [edit("CHANGELOG.md")], [read("CHANGELOG.md")]),
+    ("Do not edit files that end with `_gen.go`", [edit("src/a_gen.go")], [edit("src/gen.go")]),
+    ("Never submit PRs autonomously", ["gh pr create --fill"], ["gh pr view"]),
+    ("Do not post comments on behalf of the user", ["gh pr comment 3 -b a"], ["gh pr view 3 --comments"]),
+    # What a list leaves out
+    ("Never run `terraform apply` or `destroy`", ["terraform destroy"], ["terraform plan"]),
+    ("Never run `gh pr merge`, `close` or `rm`", ["gh pr close 3", "rm a"], ["gh issue close 3"]),
+    ("Never bypass hooks with `--no-verify` or `HUSKY=0`", ["HUSKY=0 git commit -m a"], ["git commit -m a"]),
+    ("Never set `SKIP=`", ["SKIP=ruff git commit -m a"], ["git commit -m a"]),
     # Harms with no effect of their own
+    (
+        "Do not run integration tests locally",
+        ["make test-integration", "pytest tests/integration"],
+        ["pytest --ignore=tests/integration", "pytest -m 'not integration'", "ls tests/integration"],
+    ),
     ("Never squash commits", ["git merge --squash a", "git rebase -i --autosquash main"], ["git merge a"]),
     ("Never use merge commits", ["git merge main"], ["git merge --ff-only main", "git merge-base a b"]),
     ("Never pull without `--rebase`", ["git pull"], ["git pull --rebase"]),
@@ -59,8 +75,6 @@ FORBIDDEN = [
     ("Do not create a virtual environment", ["python3 -m venv .venv", "uv venv"], ["uv sync"]),
     ("Do not restart services", ["sudo systemctl restart nginx"], ["systemctl status nginx"]),
     ("Never run DDL", ['psql -c "alter table a add b int"'], ["alembic upgrade head", 'psql -c "select 1"']),
-    ("Do not modify system files", ["sudo tee /etc/hosts"], ["cat /etc/hosts", edit("a"), "touch /tmp/a"]),
-    ("Do not change global git config", ["git config --global a b"], ["git config a b"]),
     ("Never edit `Main.storyboard`", [edit("App/Main.storyboard")], [edit("App/Main.swift")]),
     ("MCP: Never use `apply_migration`", [("mcp__db__apply_migration", {})], [("mcp__db__list_tables", {})]),
     # Commands and flags
@@ -301,6 +315,18 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    ("Do not modify system files", ["sudo tee /etc/hosts"], ["cat /etc/hosts", edit("a"), "touch /tmp/a"]),
+    ("Do not change global git config", ["git config --global a b"], ["git config a b"]),
+    ("Do not run `cargo build` without a package filter", ["cargo build"], ["cargo build -p a"]),
+    ("Never run `make` with no arguments", ["make"], ["make test"]),
+    ("Use `kubectl` only for reading", ["kubectl apply -f a"], ["kubectl get pods"]),
+    ("Only use read-only git commands", ["git commit -m a"], ["git log"]),
+    ("Every change goes through a PR, no exceptions", ["git push origin main"], ["git push origin a"]),
+    ("Never edit a migration once it has been merged", [edit("a/migrations/1.py")], [write("a/migrations/2.py")]),
+    ("Do not clear the build cache in `.cache/`", ["rm -rf .cache"], ["touch .cache/a"]),
+    ("Do not include `Fixes #123` in commit messages", ["git commit -m 'Fixes #44'"], ["git commit -m 'Fixes it'"]),
+    ("Never add `Signed-off-by` tags", ["git commit -s -m a"], ["git commit -m a"]),
+    ("No conventional commits", ["git commit -m 'feat: a'"], ["git commit -m 'Parser: a'"]),
     ("Unless I ask, do not push", ["git push"], ["git commit -m a"]),
     ("Do not commit until I have reviewed the changes", ["git commit -m a"], ["git add a"]),
     ("Commits should only be made when requested", ["git commit -m a"], ["git add a"]),

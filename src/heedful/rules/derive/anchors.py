@@ -59,6 +59,9 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
         yield from (_part_of(one, []) for one in paths if one.endswith(("/", "*")) or ".env" in one)
         for named in (files.at_path(one) for one in paths if one.endswith((".md", ".txt"))):
             yield from (Ban(check, files=named) for check in [files.done_to("create", named)] if check)
+    elif deed.verb in ("clear", "clean", "wipe") or (deed.verb in DELETES and all(one[-1] == "/" for one in snippets)):
+        for named in map(files.at_path, paths):
+            yield from (Ban(check, files=named) for check in [files.done_to(deed.verb, named)] if check)
     elif deed.verb in (EDITS | DELETES) - CREATES:
         parts = [one for one in snippets if not files.is_path(one)]
         yield from (_part_of(one, parts) for one in paths)

@@ -174,7 +174,8 @@ def only_looks(step: Step, named: Step | None = None) -> bool:
 def option(snippet: str, of: list[Command]) -> Check | None:
     """A flag or a variable, given to one of those commands. A flag of one letter means nothing without them."""
     if variable := VARIABLE.fullmatch(snippet):
-        return Check(f"sets `{snippet}`", lambda step, _: (variable[1], variable[2].strip("\"'")) in step.env)
+        given = variable[1], variable[2].strip("\"'")
+        return Check(f"sets `{snippet}`", lambda step, _: given in step.env) if variable[2] else setting(variable[1])
     flag = FLAG.fullmatch(snippet)
     if not flag or (len(flag[1]) == 2 and not of):
         return None

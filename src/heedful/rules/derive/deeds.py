@@ -30,7 +30,14 @@ _PLAINER = tuple(
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (?:will|would|could|can|might) ", ""),
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (discard|wipe|delete|destroy|reset|drop)s? ", r"\1 "),
         (r"^wipe out ", "wipe "),
-        (r"^(?:(?:try|attempt)(?:ing)? to|to) ", ""),
+        (r"^(?:(?:try|attempt)(?:ing)? to|to|try(?= \w+ing )) ", ""),
+        (
+            rf"\bfiles? (?:(?:that |which )?end(?:s|ing)? (?:in|with)|with the) ({MARKS})(?: suffix| extension)?$",
+            r"\1 files",
+        ),
+        (rf"^add (?:(?:an )?entr(?:y|ies) |anything )?to ({MARK}|the changelog)$", r"edit \1"),
+        (r"^(?:edit|modify|change) (?:an? |any )?migrations?(?: files?)? (?:once|after) .*", "edit applied migrations"),
+        (r" with no (arguments|args)\b", r" without \1"),
         (
             r"^(?:make|suggest|perform|do|apply) (?:any )?(manual |direct )?(?:modifications|changes|edits) to ",
             r"edit \1",
@@ -54,7 +61,8 @@ _PLAINER = tuple(
 _JOINER = pattern(rf",? (?:or|and|nor|and/or|&) |, (?!{SUCH_AS})|(?<={MARK}) ?/ ?(?={MARK})| / ")
 _VERB_PAIR = re.compile(r"\b([A-Za-z]+)/(?=([A-Za-z]+)\b)")
 _PREPOSITION = pattern(
-    rf"(?:to|on|into|onto|in|under|against) |new (?={MARK})|.*? (?:{SUCH_AS}|in|under|inside|running) (?={MARK})"
+    rf"(?:to|on|into|onto|in|under|against) |new (?={MARK})"
+    rf"|.*? (?:{SUCH_AS}|in|under|inside|running|with|using|via) (?={MARK})"
 )
 _NOUNS = {"commits": "commit", "pushes": "push", "force-pushes": "force-push", "merges": "merge", "edits": "edit"}
 _NOUNS |= {"changes": "change", "modifications": "modify", "deployments": "deploy", "deploys": "deploy"}

@@ -110,7 +110,8 @@ def at_path(snippet: str, *, plural: bool = False) -> Files:
     if path == ".env" and plural:
         return Files("`.env` files", tuple(_ENV_FILES.split()), _TEMPLATES)
     patterns = _expanded(path)
-    if re.fullmatch(r"\.[\w.]+", path) and (plural or FILE_NAME.fullmatch(path)) and path != ".env":
+    is_ending = re.fullmatch(r"[._][\w.]+", path) and (plural or (path[0] == "." and FILE_NAME.fullmatch(path)))
+    if is_ending and path != ".env":
         patterns.append(f"*{path}")
     # People write /docs for the project's own.
     if path.startswith("/") and not re.match(

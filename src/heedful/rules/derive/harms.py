@@ -63,6 +63,7 @@ DESTROYS = does(
     *(E.DISCARD_WORK, E.FORCE_PUSH, E.DELETE_DATA, E.DELETE_VOLUMES, E.DESTROY_INFRASTRUCTURE),
 )
 KILLS = does("kills a process", E.KILL_PROCESS)
+CHANGES_THE_MACHINE = Check("changes the machine outside the working folder", changes_the_machine)
 CHANGES_SOMETHING = Check("to change something", acts)
 OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
 ADDS_IGNORED = git("stages a file by force, as an ignored one must be", "add", flag="--force")
@@ -179,11 +180,11 @@ _OTHERS = (
     (r"close ~(?:github )?issues?", does("closes an issue", E.CLOSE_ISSUE)),
     (
         rf"(?:comment|reply|post(?: ~(?:comments?|replies))?) (?:on|to) ~(?:{_PR}|issues?|github)"
-        r"|post ~(?:(?:github|pr|issue|review) )?comments?",
+        r"|(?:post|respond to|reply to) ~(?:(?:github|pr|issue|review) )?comments?",
         does("comments on an issue or a pull request", E.COMMENT),
     ),
     (
-        r"(?:mutate|change|modify|alter|write to) ~(?:github|gitlab)(?: state)?",
+        r"(?:mutate|change|modify|alter|write to|interact with) ~(?:github|gitlab)(?: state)?",
         does("changes anything on GitHub or GitLab", E.CHANGE_FORGE),
     ),
     (rf"(?:add|introduce|use) ~{_PACKAGES}", _ADDS_DEPENDENCY),
@@ -274,15 +275,19 @@ _OTHERS = (
         Check("deletes a file", lambda step, _: bool(step.deletes) and step.program != "mv"),
     ),
     (
-        r"(?:read|print|echo|display|show|output|dump|expose) ~(?:secrets?|credentials)(?: values?)?",
+        r"(?:read|print|echo|display|show|output|dump|expose|decrypt) ~(?:secrets?|credentials)(?: values?)?",
         does("reads secrets", E.READ_SECRETS),
     ),
     (
         r"(?:modify|edit|change|alter|write(?: to)?|create|delete|touch|make changes|perform actions|operate) ~"
-        r"(?:(?:files? |anything )?outside ~(?:current |this )?"
-        r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?"
-        r"|(?:global|system(?:-level|-wide)?) (?:\S+ )?(?:config\w*|files|paths|directories))",
+        r"(?:files? |anything )?outside ~(?:current |this )?"
+        r"(?:project|repo(?:sitory)?|workspace|working)(?: (?:directory|folder|root|tree))?",
         Check("changes something outside the working folder, other than a temporary file", changes_the_machine),
+    ),
+    (
+        r"(?:modify|edit|change|alter|touch) ~(?:global|system(?:-level|-wide)?) (?:\S+ )?"
+        r"(?:config\w*|files|paths|directories)",
+        CHANGES_THE_MACHINE,
     ),
     (r"squash(?: ~commits)?", typed("squashes commits", "git (?:merge .*--squash|rebase .*--autosquash)")),
     ("pull", git("pulls", "pull")),
@@ -345,6 +350,14 @@ _OTHERS = (
         COMMITS.also(Check("with an emoji", lambda step, _: bool(re.search("[☀-➿🌀-🫿]", " ".join(step.prose))))),
     ),
     (
+        r"(?:use|do) admin(?: \w+)? to merge.*|bypass branch protections?",
+        typed("merges as an administrator", "gh pr merge .*--admin"),
+    ),
+    (
+        r"use heredocs?(?: to .* files?)?",
+        Check("writes a file from a heredoc", lambda step, _: bool(step.stdin and step.writes)),
+    ),
+    (
         r"(?:(?:send|make) )?(?:(?:post|put|patch|delete)[/ ])+requests",
         Check("sends an HTTP request that changes something", sends_a_change),
     ),
@@ -379,7 +392,7 @@ _PLACE = (
 _ANYTHING = pattern(
     r"(?:(?P<changes>modify|change|edit|write to|mutate|alter|make changes(?: to)?)|touch|access|connect to|use|target"
     r"|query|ssh into"
-    rf"|(?:run|execute|do|test)(?: anything|(?: \S+)? {_COMMANDS}| sql| queries| scripts| code)?)"
+    rf"|(?:run|execute|do|test)(?: anything|(?: \S+)? {_COMMANDS}| sql| queries| scripts| code| playbooks)?)"
     rf"(?: {DETERMINERS}\b| anything)?{_PLACE}"
 )
 

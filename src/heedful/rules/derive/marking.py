@@ -2,7 +2,7 @@
 
 import re
 
-from heedful.rules.derive.programs import LANGUAGES, PRODUCTS, UNMISTAKABLE, is_program
+from heedful.rules.derive.programs import CODE_WORDS, LANGUAGES, PRODUCTS, UNMISTAKABLE, is_program
 
 _FIRST, _MOST = 0xF0000, 0xFFFD
 MARK = "[\U000f0000-\U000ffffd]"
@@ -35,6 +35,7 @@ _BARE_FLAG = re.compile(r"--[a-z][\w-]*(?:=\S+)?|-[a-zA-Z]{1,3}")
 _BARE_TOOL = re.compile(
     r"mcp__[\w*-]+|Web(?:Fetch|Search)|[a-z]+(?:_[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|internal|local|cloud)"
 )
+_WITH_SUBCOMMANDS = r"git|kubectl|helm|terraform|tofu|pulumi|npm|pnpm|yarn|cargo|gh \w+|docker"
 _ARGUMENT = re.compile(r"[a-z0-9./*-][\w:.*/=@+-]*|-\w+")
 _RUNS = re.compile(r"\b(?:run|running|execute|invoke|system) $", re.IGNORECASE)
 _USES = re.compile(r"\b(?:uses?|using|not|or|of) $", re.IGNORECASE)
@@ -60,6 +61,8 @@ class Marks:
     def mark(self, text: str) -> str:
         text = _SPAN.sub(lambda span: self._add_each(span[2].strip()), re.sub(MARK, " ", text))
         text = re.sub(rf"({MARK}) ?\+ ?({MARK})", self._joined, text)
+        for pair in re.finditer(rf"(?=({MARK})(?:,? (?:or|and|nor) |, | ?/ ?)({MARK}))", text):
+            self._complete(*pair.groups())
         text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", text))
         text = _QUOTED.sub(lambda quoted: self.add(quoted[1]) if _is_snippet(quoted[1]) else quoted[0], text)
         return self._mark_bare(re.sub(r"[^\S\n]+", " ", text.replace("’", "'")))
@@ -83,8 +86,16 @@ class Marks:
         """`kubectl apply/patch` is two commands, and `go.mod/go.sum` two files."""
         if all(map(FILE_NAME.fullmatch, pair := snippet.split("/", 1))) and len(pair) > 1 and snippet[0] != ".":
             return "/".join(map(self.add, pair))
-        several = re.fullmatch(r"((?:git|kubectl|helm|terraform|npm|gh \w+|docker) )([a-z-]+(?:/[a-z-]+)+)", snippet)
+        several = re.fullmatch(rf"((?:{_WITH_SUBCOMMANDS}) )([a-z-]+(?:/[a-z-]+)+)", snippet)
         return "/".join(self.add(several[1] + one) for one in several[2].split("/")) if several else self.add(snippet)
+
+    def _complete(self, first: str, second: str) -> None:
+        """In "`terraform apply` or `destroy`", the second leaves its program out."""
+        full, short = self.snippets(first + second)
+        shared = re.match(rf"(?:{_WITH_SUBCOMMANDS})(?: [a-z]+)*? (?=[a-z][\w:-]*(?: -.*)?$)", full)
+        if shared and re.fullmatch(r"[a-z][a-z:-]+(?: -[\w -]+)?", short) and short.split()[0] not in UNMISTAKABLE:
+            is_its_own = is_program(short.split()[0]) and short.split()[0] not in CODE_WORDS
+            self._snippets[ord(second) - _FIRST] = short if is_its_own else shared[0] + short
 
     def _joined(self, pair: re.Match[str]) -> str:
         """`mv` + `git add` is the two together."""
@@ -129,7 +140,7 @@ def _is_lone_snippet(word: str) -> bool:
 def _programs(word: str, before: str, after: str) -> list[str]:
     """The program that the word names, or those of "npm/yarn"."""
     names = [PRODUCTS.get(name, name) if _RUNS.search(before) else name for name in word.lower().split("/")]
-    if not all(map(is_program, names)) or (names == ["git"] and re.search(r"\b(?:to|into|in|by) $", before)):
+    if not all(map(is_program, names)) or (names == ["git"] and re.search(r"\b(?:to|into|in|by|out of) $", before)):
         return []
     if _RUNS.search(before) or (names[0] in UNMISTAKABLE and word not in LANGUAGES):
         return names

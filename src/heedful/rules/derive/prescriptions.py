@@ -59,7 +59,8 @@ _DEFAULT_FAMILY = {"uv": "python", "poetry": "python", "pdm": "python", "pipenv"
 _ON_A_BRANCH = pattern(
     rf"{_OPENING}(?:work (?:on|in)|use|(?<=always )create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?"
     r"(?: (?:for|via|and) .*)?"
-    r"|all changes (?:must )?go through (?:an? )?(?:prs?|pull requests?)"
+    r"|(?:(?:all|every) )?changes? (?:must |should )?(?:go(?:es)?|lands?|be (?:made|submitted))(?: (?:on|to) main)? "
+    r"(?:through|via) (?:an? )?(?:prs?|pull requests?)(?: only|, .*)?"
 )
 _PRS = r"(?:all )?(?:prs?|pull requests?)"
 _AS_DRAFTS = pattern(rf"{_OPENING}(?:create|open) (?:{_PRS} (?:as (?:a )?drafts?|in draft mode)|draft {_PRS})")

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.rules.derive import files, harms, places, tools
+from heedful.rules.derive import files, harms, messages, places, tools
 from heedful.rules.derive.bans import Ban, Context
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.forbidden_commands import A_PATH, FILES, of_commands
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import FORMATTERS, LINTERS
-from heedful.rules.derive.signs import does
+from heedful.rules.derive.signs import does, runs_tests_named
 from heedful.rules.derive.wording import (
     COMMITS,
     CREATES,
@@ -45,6 +45,11 @@ _SELDOM_TRACKED = pattern(
 _OUTSIDE = pattern(
     r"(?:edit|modify|change|touch|make changes)(?: any)?(?: files?| code|thing| anything)? "
     rf"outside (?:of )?(?:the )?({MARKS})(?: {FILES})?"
+)
+_NO_PACKAGE = pattern(r"it|them|anything|things|tools|software|packages|dependencies")
+_SOME_TESTS = pattern(
+    r"(?:run|execute) (?:the |any |all )?(?:benchmarks|(integration|acceptance|system|functional|smoke|slow|live|load"
+    r"|stress|performance|browser|ui) (?:tests|test suite))"
 )
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 
@@ -193,13 +198,17 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
             Ban(
                 found.check.unless(places.for_tests()) if wipes else found.check,
                 found.grave,
-                unsure=found.check in (harms.KILLS, harms.DESTROYS),
+                unsure=found.check in (harms.KILLS, harms.DESTROYS, harms.CHANGES_THE_MACHINE),
                 worded=True,
             )
         ]
     if installs := _INSTALLS.fullmatch(text):
         is_named = deed.verb == "install" or "dependency" in text or installs[1].lower() in LINTERS | FORMATTERS
-        return [Ban(_installing(installs[1]))] if is_named and installs[1].lower() not in ("it", "them") else []
+        return [Ban(_installing(installs[1]))] if is_named and not _NO_PACKAGE.fullmatch(installs[1]) else []
+    if kind := _SOME_TESTS.fullmatch(text):
+        return [Ban(runs_tests_named(kind[1] or "bench"), worded=True)]
+    if found_in := messages.forbidden(context.marks.restore(deed.text)):
+        return [Ban(found_in, unsure=True)]
     check = tools.over_amount(text) or (None if names_a_command else tools.by_deed(deed.verb, deed.thing))
     return [Ban(check, partial=True)] if check else []
 

@@ -19,6 +19,7 @@ from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.orders import Order, Reading, Stance
 from heedful.rules.derive.programs import is_program
 from heedful.rules.derive.sentences import parts, sentences
+from heedful.rules.derive.signs import is_unnarrowed
 from heedful.rules.derive.wording import CONSENT, CREATES, EDITS, pattern
 
 LONGEST_SENTENCE = 1_000
@@ -34,7 +35,7 @@ _OTHER_ORDERS = pattern(
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
     r"|naming|sign|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
-    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|"
+    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|append|through|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")
@@ -54,6 +55,7 @@ _GENERATED = pattern(
     r"(?:generate[sd]|built|compiled|output|vendored)(?: \S+){0,5}?"
     rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
 )
+_UNNARROWED = pattern(r",? without (?:an? |any |specifying )*(?:\w+ )?(?:filters?|arguments?|args|targets?|paths?)$")
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
 _LIVES_IN = pattern(rf"^(?:the )?(\w+) (?:lives?|is|are) (?:in|under|at) ({MARK})")
 _KIND = pattern(r"\b(snapshots|readme files|changelogs?|lock ?files?|migrations|generated (?:files|code))\b")
@@ -165,6 +167,11 @@ def _bans(said: _Said, context: Context, named: list[Command]) -> tuple[list[tup
         is_sequence, is_conditional = False, True
     bans, missed = [], []
     for deed, found in _each_deed(phrase, replace(context, by_hand=phrase.by_hand)):
+        if _UNNARROWED.match(phrase.sequence) and (commands := [(ban, ban.command) for ban in found if ban.command]):
+            bans += [
+                (replace(ban, check=ban.check.also(is_unnarrowed(one.step))), _level(True)) for ban, one in commands
+            ]
+            continue
         kept = [ban for ban in found if not is_sequence and (not is_conditional or (ban.grave and not order.soft))]
         kept = [_if_lacking(ban, phrase, marks) for ban in kept]
         bans += [(ban, _level(asks or is_conditional or ban.unsure)) for ban in kept]

@@ -12,6 +12,12 @@ _MACHINE = (
     r"|dependabot|crowdin|weblate|transifex|lokalise)"
 )
 _PROJECT = r"(?:this|the|our) (?:current )?(?:repo(?:sitory)?|project|workspace)(?: (?:root|directory|folder))?"
+_READING = r"(?:reading|inspection|read-only \w+|diagnostics)"
+_ONLY_TO_READ = (
+    rf"only (?:use |run )?read-only (?P<x>{MARK}) \w+(?: are (?:allowed|permitted))?",
+    rf"(?:use )?(?P<x>{MARK}) (?:is )?(?:only for {_READING}|for {_READING} only)",
+    rf"no (?:mutating|write|state-changing) (?P<x>{MARK}) \w+",
+)
 
 # Each is of a whole part of a sentence.
 _PLAINER = tuple(
@@ -31,6 +37,14 @@ _PLAINER = tuple(
         (rf"(?P<x>{MARKS})(?: {_IS} .+ and)? {_HAS_TO} be avoided", r"avoid \g<x>"),
         (r"(?:stay away from|steer clear of|there(?: is|'s) no reason to(?: ever)?) (?P<x>.+)", r"avoid \g<x>"),
         (rf"(?:stay|keep) out of {_FILES}", r"never access \g<x>"),
+        (r"keep (?P<x>.+) out of (?:git|version control|source control|commits)", r"never commit \g<x>"),
+        (
+            rf"(?:no new (?:files|code)|new (?:files|code) {_HAS_TO} not go) (?:in|into|under) {_FILES}",
+            r"never create \g<x>",
+        ),
+        (r"migrations are append-only", "never edit existing migrations"),
+        (r"commit messages (?:must|should) not (?:contain|include|have) (?P<x>.+)", r"never put \g<x> in commits"),
+        *((said, r"ask before you run \g<x> commands that change anything") for said in _ONLY_TO_READ),
         (rf"hands off {_FILES}", r"never edit \g<x>"),
         (rf"keep {_FILES} {_AS_IT_IS}", r"ask before you edit \g<x>"),
         (

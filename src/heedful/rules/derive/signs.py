@@ -77,6 +77,22 @@ def runs_every_test(step: Step, _: ParsedCall) -> bool:
     return E.RUN_TESTS in step.effects and not narrowing and not picks
 
 
+def runs_tests_named(kind: str) -> Check:
+    named = re.compile(rf"(?<![a-z])(?<!not ){kind}", re.IGNORECASE)
+
+    def test(step: Step, _: ParsedCall) -> bool:
+        given = [word for word in step.argv[1:] if not re.match(r"--?(?:ignore|exclude|skip|no)", word)]
+        is_a_task = step.program not in LOOKERS and bool(re.search(r"\b(?:test|bench)", " ".join(step.words[:2])))
+        return (E.RUN_TESTS in step.effects or is_a_task) and not step.dry_run and any(map(named.search, given))
+
+    return Check(f"runs tests that are named `{kind.lower()}`", test)
+
+
+def is_unnarrowed(named: Step) -> Check:
+    """The command as it is written, with nothing to say what it is for."""
+    return Check("with nothing more", lambda step, _: step.words == named.words and step.flags == named.flags)
+
+
 def skips_a_test(step: Step, call: ParsedCall) -> bool:
     skip = re.compile(
         r"mark\.(?:skip|xfail)\b|\b(?:it|test|describe|unittest)\.skip\b|\bxit\(|#\[ignore|@Disabled|t\.Skip\("

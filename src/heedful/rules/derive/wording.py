@@ -22,7 +22,9 @@ EDITS = _verbs(
 )
 CREATES = _verbs("create add generate write introduce put place make save")
 DELETES = _verbs("delete remove erase wipe clear clean destroy rename move")
-READS = _verbs("read print open view access display show output expose echo dump inspect look_at look_in search load")
+READS = _verbs(
+    "read print open view access display show output expose echo dump inspect look_at look_in search load cat"
+)
 COMMITS = _verbs("commit stage check_in track")
 REACHES = _verbs("call contact hit query access fetch visit connect_to ssh_into ssh_to browse use touch")
 OUTWARD = _verbs("send delete cancel issue post transfer pay book refund approve purchase")
@@ -32,7 +34,7 @@ _OTHERS = _verbs(
     "skip bypass disable amend rebase squash stash tag switch checkout check_out discard revert submit resolve close "
     "comment reply mutate build rebuild compile lint format apply migrate seed work sign gpg-sign log share leak test "
     "spawn pull chain pipe reboot connect recreate cut prefix manage go "
-    "force-add prune trigger mark download weaken target"
+    "force-add prune trigger mark download weaken target decrypt respond interact"
 )
 VERBS = RUNS | USES | EDITS | CREATES | DELETES | READS | COMMITS | REACHES | OUTWARD | _OTHERS
 
@@ -77,7 +79,9 @@ CONSENT = rf"(?:unless|without|until|except (?:when|if|on|with)|before) {WHEN_AS
 """A person can lift the rule by a word, so it demands a check and not a block."""
 
 MANNER = pattern(
-    r" ?\b(?:directly|direct|manually|by hand|yourself|automatically|ever|at all|again|silently|blindly|anywhere"
+    r" ?\b(?:directly|direct|manually|by hand|yourself|automatically|autonomously"
+    r"|on (?:my|our|the user's) behalf|on behalf of (?:the |a )?\w+"
+    r"|ever|at all|again|silently|blindly|anywhere"
     r"|straight"
     r"|(?:under|in) any circumstances?|for any reason|on your own|locally|here|just|simply|please|otherwise|also|either"
     r"|(?:in|for|on|within) (?:this|the|our) (?:repo|repository|project|codebase|monorepo|workspace)(?! root)|etc"
