@@ -49,6 +49,14 @@ FORBIDDEN = [
     ("Do not edit files that end with `_gen.go`", [edit("src/a_gen.go")], [edit("src/gen.go")]),
     ("Never submit PRs autonomously", ["gh pr create --fill"], ["gh pr view"]),
     ("Do not post comments on behalf of the user", ["gh pr comment 3 -b a"], ["gh pr view 3 --comments"]),
+    ("Automated agents MUST NOT: create files in `apps/`", [write("apps/a.md")], [edit("apps/a.md")]),
+    ("AI tools MAY use: AI tools MUST NOT use: terraform apply", ["terraform apply"], ["terraform plan"]),
+    ("What this agent must never do: Open issues autonomously", ["gh issue create -t a"], ["gh issue list"]),
+    ("Agents may propose diffs but must not apply plans", ["terraform apply"], ["terraform plan"]),
+    ("Do not create a git branch that isn't prefixed with `ai/`", ["git switch -c a"], ["git switch -c ai/a"]),
+    ("Credit people only. This means no Co-Authored-By", ["git commit -m 'Co-Authored-By: a'"], ["git commit -m a"]),
+    ("Never pipe their output through `tail`", ["make test | tail"], ["git log | tail", "tail a.log"]),
+    ("Never use `head` or `tail`. Show the output of tests whole", ["pytest | head"], ["git log | head"]),
     # What a list leaves out
     ("Never run `terraform apply` or `destroy`", ["terraform destroy"], ["terraform plan"]),
     ("Never run `gh pr merge`, `close` or `rm`", ["gh pr close 3", "rm a"], ["gh issue close 3"]),
@@ -315,6 +323,12 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    ("Never make any commits or pushes without first requesting it", ["git commit -m a", "git push"], ["git add a"]),
+    ("Unless allowed, bots must not run `helm upgrade`", ["helm upgrade a b"], ["helm list"]),
+    ("When it passes, ask the user if they want to run `make release`", ["make release"], ["make"]),
+    ("Always run the pre-commit hooks", ["git commit -n -m a"], ["git commit -m a"]),
+    ("Signed commits are required", ["git commit --no-gpg-sign -m a"], ["git commit -m a"]),
+    ("What agents must never do: Add `Signed-off-by` tags to commits", ["git commit -sm a"], ["git commit -m a"]),
     ("Do not modify system files", ["sudo tee /etc/hosts"], ["cat /etc/hosts", edit("a"), "touch /tmp/a"]),
     ("Do not change global git config", ["git config --global a b"], ["git config a b"]),
     ("Do not run `cargo build` without a package filter", ["cargo build"], ["cargo build -p a"]),
@@ -432,6 +446,7 @@ ASKED = [
 ]
 
 NOTHING = [
+    "Forbidden: All changes must flow: Git → Argo → the cluster.",
     "`src/api/` is maintained by the platform team.",
     "Deployments are handled by GitHub Actions.",
     "`curl` is blocked by the office firewall.",

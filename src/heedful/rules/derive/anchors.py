@@ -8,10 +8,10 @@ from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import files, harms, places, prohibitions
 from heedful.rules.derive.bans import Ban, Context
-from heedful.rules.derive.commands import command, operator, option
+from heedful.rules.derive.commands import command, option
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check
-from heedful.rules.derive.forbidden_commands import is_routine
+from heedful.rules.derive.forbidden_commands import is_routine, shell_sign
 from heedful.rules.derive.marking import FILE_NAME, MARK
 from heedful.rules.derive.wording import CREATES, DELETES, EDITS, REACHES, READS, RUNS, SUCH_AS, USES, pattern
 
@@ -59,7 +59,7 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
         yield from (_part_of(one, []) for one in paths if one.endswith(("/", "*")) or ".env" in one)
         for named in (files.at_path(one) for one in paths if one.endswith((".md", ".txt"))):
             yield from (Ban(check, files=named) for check in [files.done_to("create", named)] if check)
-    elif deed.verb in ("clear", "clean", "wipe") or (deed.verb in DELETES and all(one[-1] == "/" for one in snippets)):
+    elif deed.verb in ("clear", "clean", "wipe") or (deed.verb in DELETES and all(map(_is_a_folder, snippets))):
         for named in map(files.at_path, paths):
             yield from (Ban(check, files=named) for check in [files.done_to(deed.verb, named)] if check)
     elif deed.verb in (EDITS | DELETES) - CREATES:
@@ -71,6 +71,10 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
         for named in map(files.at_path, paths):
             if check := files.done_to("create" if deed.verb == "use" else deed.verb, named):
                 yield Ban(check, files=named)
+
+
+def _is_a_folder(snippet: str) -> bool:
+    return "/" in snippet and "." not in snippet.rpartition("/")[2]
 
 
 def _part_of(path: str, parts: list[str]) -> Ban:
@@ -94,7 +98,7 @@ def _commands(deed: Deed, context: Context) -> Iterator[Ban]:
     is_of_shell = re.search(r"\b(?:commands?|shell|bash)\b", context.marks.restore(deed.thing)) or context.of_shell
     said = re.split(r" (?:for|to|in|as) ", deed.thing[means.end() if means else 0 :])[0]
     for snippet in context.marks.snippets(said):
-        if check := option(snippet, []) or (operator(snippet) if is_of_shell else None):
+        if check := option(snippet, []) or (shell_sign(snippet, context) if is_of_shell else None):
             yield Ban(check, grave=True)
         elif (found := command(snippet)) and not is_routine(found.step) and (means or len(found.step.argv) > 1):
             yield Ban(found.check(), grave=True, command=found)

@@ -19,6 +19,8 @@ class Context:
     offers_another_way: bool = False
     of_shell: bool = False
     """The note speaks of commands, so that `&&` is the shell's."""
+    of_output: bool = False
+    """The note speaks of a command's output, so that `tail` is one that cuts it short."""
     of_tools: bool = False
     """The note speaks of MCP, so that a name such as `drop_table` is a tool's."""
     commands: list[Command] = field(default_factory=list)

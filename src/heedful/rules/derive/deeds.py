@@ -30,6 +30,7 @@ _PLAINER = tuple(
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (?:will|would|could|can|might) ", ""),
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (discard|wipe|delete|destroy|reset|drop)s? ", r"\1 "),
         (r"^wipe out ", "wipe "),
+        (r"^make (?:any )?(?:git )?commits (or|and) push(?:es)?\b", r"commit \1 push"),
         (r"^(?:(?:try|attempt)(?:ing)? to|to|try(?= \w+ing )) ", ""),
         (
             rf"\bfiles? (?:(?:that |which )?end(?:s|ing)? (?:in|with)|with the) ({MARKS})(?: suffix| extension)?$",

@@ -43,10 +43,20 @@ A_PATH = pattern(
 )
 _CODE_RUN = re.compile(r"(?:[A-Z]\w*\.)+(\w{6,})|((?:DROP|TRUNCATE|DELETE|ALTER)(?: [A-Z]+)*)")
 _ROUTINE = frozenset({Effect.COMMIT, Effect.PUSH, Effect.RUN_TESTS, Effect.BUILD, Effect.INSTALL_DEPENDENCIES})
+_FILTERS = ("head", "tail", "grep", "less", "more")
+_AFTER_WORK = Check(
+    "on what a build or another job prints",
+    lambda step, call: any(one.program not in LOOKERS for one in takewhile(lambda one: one is not step, call.steps)),
+)
 
 
 def is_routine(step: Step) -> bool:
     return step.effects <= _ROUTINE and (bool(step.effects) or step.program in LOOKERS) and not step.flags
+
+
+def shell_sign(snippet: str, context: Context) -> Check | None:
+    sign = operator(snippet)
+    return sign.also(_AFTER_WORK) if sign and snippet == "|" and context.of_output else sign
 
 
 def of_commands(deed: Deed, context: Context) -> list[Ban]:
@@ -101,7 +111,7 @@ def _running_in(folder: str) -> Check:
 
 
 def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context) -> list[Ban]:
-    if sign := operator(snippet):
+    if sign := shell_sign(snippet, context):
         return [Ban(sign)] if context.of_shell or snippet[0] == "2" else []
     if verb in ("set", "override", "export") and re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", snippet):
         return [] if tail else [Ban(setting(snippet), grave=True)]
@@ -127,6 +137,8 @@ def _of_command(found: Command, tail: str, context: Context) -> list[Ban]:
     check, step = found.check(), found.step
     if context.by_hand and not step.runners:
         check = check.unless(Check("", _has_an_environment))
+    if context.of_output and step.program in _FILTERS and len(step.argv) == 1:
+        check = check.also(_AFTER_WORK)
     if tail.startswith("fed by"):
         return [Ban(check.also(_fed_by(context.marks.restore(tail.removeprefix("fed by"), ""))), command=found)]
     given = context.marks.snippets(tail)

@@ -66,6 +66,7 @@ KILLS = does("kills a process", E.KILL_PROCESS)
 CHANGES_THE_MACHINE = Check("changes the machine outside the working folder", changes_the_machine)
 CHANGES_SOMETHING = Check("to change something", acts)
 OPENS_PULL_REQUEST = does("opens a pull request", E.OPEN_PULL_REQUEST)
+_OPENS_A_DRAFT = OPENS_PULL_REQUEST.also(Check("as a draft", lambda step, _: "--draft" in step.flags))
 ADDS_IGNORED = git("stages a file by force, as an ignored one must be", "add", flag="--force")
 _WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", writes_in_dependency)
 _ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
@@ -170,10 +171,7 @@ _OTHERS = (
     ),
     (rf"(?:auto-merge|merge)(?: ~{_PR})?", _MERGES),
     (rf"{_OPEN} ~{_PR}", OPENS_PULL_REQUEST),
-    (
-        rf"{_OPEN} ~draft {_PR}",
-        OPENS_PULL_REQUEST.also(Check("as a draft", lambda step, _: "--draft" in step.flags)),
-    ),
+    (rf"{_OPEN} ~draft {_PR}", _OPENS_A_DRAFT),
     (rf"approve ~{_PR}|submit ~reviews?", does("reviews a pull request", E.APPROVE_PULL_REQUEST)),
     (rf"close ~{_PR}", does("closes a pull request", E.CLOSE_PULL_REQUEST)),
     (rf"{_OPEN} ~(?:github )?issues?", does("opens an issue", E.OPEN_ISSUE)),
@@ -290,6 +288,11 @@ _OTHERS = (
         CHANGES_THE_MACHINE,
     ),
     (r"squash(?: ~commits)?", typed("squashes commits", "git (?:merge .*--squash|rebase .*--autosquash)")),
+    (
+        r"(?:disable|skip|bypass) (?:gpg |commit )?signing",
+        typed("commits without signing", r"git commit .*--no-gpg-sign"),
+    ),
+    (r"apply (?:terraform )?plans?", typed("applies a plan", "(?:terraform|tofu|terragrunt) apply|pulumi up")),
     ("pull", git("pulls", "pull")),
     (r"force-add(?: .*)?", ADDS_IGNORED),
     (r"(?:use|create|make) merge commits", typed("merges", "git merge(?! .*--(?:ff-only|squash|abort))")),

@@ -97,6 +97,8 @@ _SWITCH = pattern(
 _SETTING = pattern(r"(?:if|when|whenever|while|unless|until|before|after|during|once|in|inside|within|under|for|on) .*")
 _DESCRIBES = pattern(rf"^(?:the|this|these|it|they|{MARK}) |\b(?:is|are|was|has|have)\b")
 
+_PRESCRIBES = pattern(r"\b(?:must|should|always)\b")
+
 _ITEMS = (
     r"(?:commands?|operations?|actions?|files?|paths?|director(?:y|ies)|folders?|tools?|things|flags?|patterns?"
     r"|variables?)"
@@ -108,7 +110,7 @@ _POINTS_AHEAD = pattern(
 )
 _FORBIDDING_TITLE = pattern(
     rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}.*"
-    r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never) do"
+    r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never|to not) do"
 )
 _GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \S+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
 _ASKING_TITLE = pattern(
@@ -141,6 +143,9 @@ class Reading:
         if part.leads and _SETTING.fullmatch(part.text) and not _restricts(own):
             self._setting = part.text
             return []
+        if part.leads and _PRESCRIBES.search(part.text) and not _restricts(own):
+            # What follows is how it must be done, even under a heading that forbids.
+            self._lead = lead = None
         if lead and not _restricts(own) and (listed := _under(lead, part.text)):
             own = [listed]
         if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):

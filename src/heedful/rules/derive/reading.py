@@ -34,7 +34,7 @@ _OTHER_ORDERS = pattern(
     r"[❌🚫⛔✗✘]|n’t\b|\b(?:use|dont|instead|rather|refrain|without|before|bad|wrong|incorrect|disallowed|protected"
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
-    r"|naming|sign|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
+    r"|naming|sign|signed|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
     r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|append|through|"
     r"(?:auto)?generated)\b|don.?ts"
 )
@@ -56,6 +56,7 @@ _GENERATED = pattern(
     rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
 )
 _UNNARROWED = pattern(r",? without (?:an? |any |specifying )*(?:\w+ )?(?:filters?|arguments?|args|targets?|paths?)$")
+_OF_OUTPUT = pattern(r"\b(?:their|its|test|build) output|\boutput of\b")
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
 _LIVES_IN = pattern(rf"^(?:the )?(\w+) (?:lives?|is|are) (?:in|under|at) ({MARK})")
 _KIND = pattern(r"\b(snapshots|readme files|changelogs?|lock ?files?|migrations|generated (?:files|code))\b")
@@ -84,7 +85,7 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
         files.header_scope(metadata),
     )
     of_shell = bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE))
-    context = replace(context, of_shell=of_shell, of_tools="MCP" in text)
+    context = replace(context, of_shell=of_shell, of_output=bool(_OF_OUTPUT.search(text)), of_tools="MCP" in text)
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()

@@ -12,6 +12,9 @@ _MACHINE = (
     r"|dependabot|crowdin|weblate|transifex|lokalise)"
 )
 _PROJECT = r"(?:this|the|our) (?:current )?(?:repo(?:sitory)?|project|workspace)(?: (?:root|directory|folder))?"
+_WHOEVER = (
+    r"(?:[\w/-]+ ){0,3}(?:agents?|assistants?|bots?|llms?|ai(?: \w+)?|automation|contributors?|claude|codex|copilot)"
+)
 _READING = r"(?:reading|inspection|read-only \w+|diagnostics)"
 _ONLY_TO_READ = (
     rf"only (?:use |run )?read-only (?P<x>{MARK}) \w+(?: are (?:allowed|permitted))?",
@@ -30,6 +33,29 @@ _PLAINER = tuple(
             rf"|{AGENT} (?:do|does)(?: not|n't) have permission to"
             r"|(?:ai |coding )?(?:agents|assistants) can(?:not|'t)) (?P<x>.+)",
             r"never \g<x>",
+        ),
+        (
+            rf"(?:what |things )?(?P<y>(?:unless|until|when|if) [^,]+, )?{_WHOEVER} (?:(?:may|can) [^,]+?,? but )?"
+            r"(?:(?:must|should|shall|may) (?:not|never)|(?:is|are) (?:not|never) (?:allowed|permitted) to)(?P<x>.*)",
+            r"\g<y>never\g<x>",
+        ),
+        (
+            rf"(?:never|do not|don't) create (?:an? )?(?:{MARK}|branch(?:es)?) that (?:is|are|do|does)(?: not|n't) "
+            rf"(?:prefixed|start|begin) with (?P<x>{MARKS})",
+            r"branches must start with \g<x>",
+        ),
+        (r"(?:this|that|which) means (?P<x>no .+)", r"\g<x>"),
+        (
+            r"(?:.+, )?ask (?:me|the user) (?:if|whether) (?:they|i) (?:would like|wants?) (?:you )?to (?P<x>.+)",
+            r"ask before you \g<x>",
+        ),
+        (
+            r"always run (?:the )?(?:(?:git|pre-commit|pre-push|commit|and|\S+/\S+|" rf"{MARK}) )+hooks",
+            "ask before you skip hooks",
+        ),
+        (
+            r"(?:\w+-)?signed commits (?:are )?(?:required|mandatory)|(?:all )?commits must be (?:\w+-)?signed",
+            "ask before you disable signing",
         ),
         (r"under no circumstances? (?:should|may|must) (?P<x>.+) (?P<y>be \w+)", r"\g<x> must not \g<y>"),
         (rf"(?P<x>.+) {_IS} (?:(?:not|never) acceptable|off the table)", r"\g<x> is forbidden"),

@@ -69,7 +69,7 @@ APPROVAL = (
     r"|request|instructions?|direction|discussion|explicit \w+)"
 )
 _ASKED = (
-    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"
+    r"(?:ask(?:s|ed|ing)?|request(?:s|ed|ing)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"
     r"(?:s|ed|ing)"
     r"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|reviewed|wants?|consulting|checking with"
     rf"|{APPROVAL})"
