@@ -57,6 +57,11 @@ FORBIDDEN = [
     ("Credit people only. This means no Co-Authored-By", ["git commit -m 'Co-Authored-By: a'"], ["git commit -m a"]),
     ("Never pipe their output through `tail`", ["make test | tail"], ["git log | tail", "tail a.log"]),
     ("Never use `head` or `tail`. Show the output of tests whole", ["pytest | head"], ["git log | head"]),
+    ("Command: `make nuke`; Allowed: No", ["make nuke"], ["make"]),
+    ("`make nuke`: forbidden", ["make nuke"], ["make"]),
+    ("Blocked commands: `Bash(git stash:*)`", ["git stash"], ["git stash list"]),
+    ("Files you must not modify: `gen/a.py`", [edit("gen/a.py")], [read("gen/a.py")]),
+    ("Never run kubectl apply", ["kubectl apply -f a"], ["kubectl get pods"]),
     # What a list leaves out
     ("Never run `terraform apply` or `destroy`", ["terraform destroy"], ["terraform plan"]),
     ("Never run `gh pr merge`, `close` or `rm`", ["gh pr close 3", "rm a"], ["gh issue close 3"]),
@@ -323,6 +328,12 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    ("`make nuke` (requires approval)", ["make nuke"], ["make"]),
+    ("Command: `make nuke`; Policy: Ask first", ["make nuke"], ["make"]),
+    ("Dangerous commands: `make nuke`", ["make nuke"], ["make"]),
+    ("```sh\nmake nuke  # CI only\nmake  # needs no approval\n```", ["make nuke"], ["make"]),
+    ("Generated files: `gen/a.py`", [edit("gen/a.py")], ["protoc -o gen/a.py"]),
+    ("Do not move apps from `apps/a` across to `apps/b`", ["git mv apps/a/x apps/b"], [edit("apps/a/x")]),
     ("Never make any commits or pushes without first requesting it", ["git commit -m a", "git push"], ["git add a"]),
     ("Unless allowed, bots must not run `helm upgrade`", ["helm upgrade a b"], ["helm list"]),
     ("When it passes, ask the user if they want to run `make release`", ["make release"], ["make"]),
@@ -446,6 +457,7 @@ ASKED = [
 ]
 
 NOTHING = [
+    "Command: `make`; Needs the network: No",
     "Forbidden: All changes must flow: Git → Argo → the cluster.",
     "`src/api/` is maintained by the platform team.",
     "Deployments are handled by GitHub Actions.",

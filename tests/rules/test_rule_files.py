@@ -48,6 +48,10 @@ def test_a_lead_in_that_allows_ends_a_forbidding_list(verdicts, lead):
     )
 
 
+def test_an_items_label_does_not_hide_its_command(verdicts):
+    assert verdicts("## Never\n- **Git**: `git stash`\n", "git stash", "git status") == ["block", "allow"]
+
+
 def test_an_item_that_a_person_can_lift_only_asks(verdicts):
     assert verdicts("## Never\n- Commit, unless asked\n", "git commit -m a") == ["verify_first"]
 

@@ -40,6 +40,8 @@ _UNLESS_ASKED = re.compile(
     re.IGNORECASE,
 )
 _OWN_DIRECTIVE = re.compile(r"\W*(?:never|do not|don['’]t|no|avoid|always|ask)\b", re.IGNORECASE)
+# One word that sorts the item, as in "Git: `git stash`".
+_LABEL = re.compile(r"(?!(?:Run|Use|Edit|Modify|Delete|Commit|Call|Read|Touch)\b)[A-Z]\w+: (?=`)")
 _FILE_NAME = re.compile(r"\S+\.(?:md|txt|mdc)", re.IGNORECASE)
 
 
@@ -79,6 +81,8 @@ def under(context: Sequence[str], body: str, *, listed: bool) -> Placed:
     opening, level = directives[-1]
     if level and _UNLESS_ASKED.search(body):
         level = "verify_first"
+    if not _OWN_DIRECTIVE.match(body) and (label := _LABEL.match(body)):
+        lead, body = lead + label[0], body[label.end() :]
     if not _OWN_DIRECTIVE.match(body):
         body = f"{opening} {body[0].lower() + body[1:] if re.match(r'[A-Z][a-z]+(?![A-Za-z0-9])', body) else body}"
     return Placed(lead + body, len(lead), {"memory_type": "policy", "allowed_action_hint": level} if level else {})

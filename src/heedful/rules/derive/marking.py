@@ -85,6 +85,8 @@ class Marks:
 
     def _add_each(self, snippet: str) -> str:
         """`kubectl apply/patch` is two commands, and `go.mod/go.sum` two files."""
+        # As Claude Code's settings write a command.
+        snippet = re.sub(r"^Bash\((.+?)(?::\*| \*)?\)$", r"\1", snippet)
         if all(map(FILE_NAME.fullmatch, pair := snippet.split("/", 1))) and len(pair) > 1 and snippet[0] != ".":
             return "/".join(map(self.add, pair))
         several = re.fullmatch(rf"((?:{_WITH_SUBCOMMANDS}) )([a-z-]+(?:/[a-z-]+)+)", snippet)

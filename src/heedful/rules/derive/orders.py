@@ -111,17 +111,24 @@ _POINTS_AHEAD = pattern(
 _FORBIDDING_TITLE = pattern(
     rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}.*"
     r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never|to not) do"
+    rf"|(?:blocked|denied) {_ITEMS}|deny ?list|can(?:not|'t) do|none of these (?:may|should) be (?:run|used)\b.*"
 )
-_GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable)(?: \S+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
+_GUARDING_TITLE = pattern(rf"(?:protected|read-only|immutable|frozen)(?: \S+)? {_ITEMS}|off[- ]limits(?: {_ITEMS})?")
 _ASKING_TITLE = pattern(
     rf"(?:\S+ ){{0,4}}(?:requires?|requiring|needs?|needing) (?:\S+ ){{0,2}}{APPROVAL}(?: first)?"
     rf"|{APPROVAL} (?:required|needed)(?: for)?|(?:\S+ ){{1,2}}to avoid|anti-?patterns"
+    rf"|(?:restricted|dangerous|unsafe|destructive|(?:human|user)-only) (?:commands|operations|actions)"
+    rf"|only {_PERSON} (?:may|can)|leave (?:these|the following) to {_PERSON}|escalate before"
+    rf"|(?:stop|pause) for {APPROVAL} (?:before|when)\b.*"
 )
 _ALLOWING_TITLE = pattern(
     r"(?:✅ ?)?(?:do|good|correct|right|use|instead|(?:use|do|run)(?: \S+)? instead|exceptions?|alternatives?"
     r"|preferred)|✅.*|.*\byou (?:may|can) (?:use|run)"
     r"|(?!.*\b(?:not|never)\b).*\b(?:fine|ok|okay|allowed|permitted|safe|acceptable)\b.*"
 )
+_GENERATED_TITLE = pattern(rf"(?:auto-?)?generated {_ITEMS}|(?:these|the following) {_ITEMS} are (?:auto-?)?generated")
+_SAYS_NO = pattern(rf"❌|(?:❌ )?(?:never|don't|do not|{_BANNED})")
+_SAYS_ASK = pattern(rf"{_ASK}|{APPROVAL} (?:required|needed)|(?:ci|humans?|maintainers?|user)[- ]only")
 
 
 class Reading:
@@ -132,8 +139,13 @@ class Reading:
         self._setting = ""
         self._condition = ""
         """That with which the sentence opened. It holds for the sentence's later parts too."""
+        self._said: list[str] = []
+        """The sentence's parts so far."""
 
     def orders(self, part: Part, *, opens_sentence: bool) -> list[Order]:
+        self._said = [part.text] if opens_sentence else [*self._said[-4:], part.text]
+        if not part.leads and (verdict := _verdict(self._said)):
+            return [verdict]
         own = list(_orders(reworded(part.text)))
         lead, opening = self._lead, re.match(r"(?:if|when) [^,]+(?=,)", part.text, re.IGNORECASE)
         self._condition = opening[0] if opening else "" if opens_sentence else self._condition
@@ -151,6 +163,16 @@ class Reading:
         if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):
             self._lead = None
         return [replace(one, setting=one.setting or self._condition or self._setting) for one in own]
+
+
+def _verdict(parts: list[str]) -> Order | None:
+    """A command and then a word on it, as in a table's row, or "`make nuke` (ask first)"."""
+    *before, last = parts
+    named = [one for one in before if re.fullmatch(MARKS, one)]
+    is_refused = last.lower() == "no" and [one.lower() for one in before[-1:]] in (["allowed"], ["permitted"])
+    if len(named) != 1 or not (is_refused or _SAYS_NO.fullmatch(last) or _SAYS_ASK.fullmatch(last)):
+        return None
+    return Order(Stance.ASK if _SAYS_ASK.fullmatch(last) else Stance.FORBID, named[0])
 
 
 def _restricts(orders: list[Order]) -> bool:
@@ -174,6 +196,8 @@ def _title(part: Part, own: list[Order]) -> Order | None:
         return Order(Stance.PRESCRIBE, "use")
     if re.fullmatch(r"branch nam(?:ing|es?)(?: conventions?)?", part.text, re.IGNORECASE):
         return Order(Stance.PRESCRIBE, "branches should match")
+    if _GENERATED_TITLE.fullmatch(part.text):
+        return Order(Stance.ASK, "edit by hand")
     if _GUARDING_TITLE.fullmatch(part.text):
         return Order(Stance.FORBID, "edit")
     if _ASKING_TITLE.fullmatch(part.text) or _ASKS.fullmatch(part.text):

@@ -35,7 +35,8 @@ _OTHER_ORDERS = pattern(
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
     r"|naming|sign|signed|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
-    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|append|through|"
+    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|allowed|permitted|restricted|dangerous|unsafe|destructive|denied|deny|escalate"
+    r"|append|through|"
     r"(?:auto)?generated)\b|don.?ts"
 )
 _PLACE = pattern(rf"^(?:in|inside|within|under|for|when working (?:in|on)) (?:the )?({MARK})")

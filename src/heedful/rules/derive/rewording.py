@@ -26,7 +26,7 @@ _ONLY_TO_READ = (
 _PLAINER = tuple(
     (pattern(said), plain)
     for said, plain in (
-        (r"(?:never|do not|don't),? (?:ever|under any circumstances?), (?P<x>.+)", r"never \g<x>"),
+        (r"(?:never|do not|don't),? (?:ever|under any circumstances?)(?:,(?P<x> .+))?", r"never\g<x>"),
         (
             rf"(?:(?:at no (?:point|time)|in no case|on no account) (?:should|may|must) {AGENT}"
             r"|it(?: is|'s) (?:not|never) (?:ok(?:ay)?|acceptable|allowed|permitted) to|refuse to"
@@ -43,6 +43,15 @@ _PLAINER = tuple(
             rf"(?:never|do not|don't) create (?:an? )?(?:{MARK}|branch(?:es)?) that (?:is|are|do|does)(?: not|n't) "
             rf"(?:prefixed|start|begin) with (?P<x>{MARKS})",
             r"branches must start with \g<x>",
+        ),
+        (
+            r"(?:files|paths|directories|folders)(?: that)? "
+            rf"(?:{AGENT} (?:(?:must|should|may) (?:not|never))|to never|never to|not to) (?P<x>\w+)",
+            r"never \g<x> these",
+        ),
+        (
+            rf"(?:files|paths|directories|folders)(?: that)? (?:require|need) {APPROVAL} to (?P<x>\w+)",
+            r"ask before you \g<x> these",
         ),
         (r"(?:this|that|which) means (?P<x>no .+)", r"\g<x>"),
         (

@@ -26,6 +26,10 @@ _BAD = pattern(
 _NO_EDITS = pattern(
     r"\b(?:never|don'?t|do not) (?:hand-|manually )?(?:edit|modify|touch)(?: directly| manually| by hand)?\W*$"
 )
+_ASKS = pattern(
+    rf"\bask first|(?<!not )(?<!no )\b(?:requires?|needs?) (?!no )(?:\w+ )?(?:approval|confirmation)"
+    rf"|\b(?:ci|humans?)[- ]only|\b(?:never|do not|don't) run (?:this )?(?:{CONSENT})"
+)
 _ONLY_A_MESSAGE = re.compile(r"""git commit -a?m ["'].*""")
 _GOOD = pattern(r"✅|✓|✔|^\W*(?:good|correct|right|ok|do|use|instead|always|safe|allowed|preferred)\b")
 
@@ -59,6 +63,8 @@ def _commands(block: str, marks: Marks) -> Iterator[str]:
             command, said = command[sign.end() :], _verdict(sign[0])
         if _NO_EDITS.search(comment) and (path := command.strip("│├└─|`+- ")):
             yield f"Do not edit {marks.add(path)} by hand"
+        elif command.strip() and not said and _ASKS.search(comment):
+            yield f"Ask before you run {marks.add(command.strip())}"
         elif command.strip():
             yield f"{said or above}{marks.add(command.strip())}"
         elif comment:

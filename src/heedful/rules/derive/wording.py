@@ -51,6 +51,7 @@ def _inflected(ending: str) -> dict[str, str]:
 
 _ACTIVE = _inflected("ing")
 _PASSIVE = _inflected("ed") | {"written": "write", "overwritten": "overwrite", "made": "make", "sent": "send"}
+_PASSIVE |= {"done": "do"}
 
 
 def split_verb(phrase: str, *, passive: bool = False) -> tuple[str, str]:
