@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="*", choices=list(_PARTS), default=list(_PARTS))
     parser.add_argument("--notes", type=int, default=100_000, help="in the large namespace")
     parser.add_argument("--clients", type=int, nargs="*", default=[1, 2, 8, 32])
-    parser.add_argument("--seconds", type=float, default=6, help="for each store at each number of clients")
+    parser.add_argument("--seconds", type=float, default=10, help="for each store at each number of clients")
     options = parser.parse_args()
     for part in options.parts:
         _PARTS[part](options)
