@@ -58,7 +58,7 @@ class BareDatabase:
         return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
-    def write(self, durable=True):
+    def write(self, *namespaces, **options):
         self.execute("SAVEPOINT part")
         try:
             yield self
@@ -68,7 +68,13 @@ class BareDatabase:
         finally:
             self.execute("RELEASE part")
 
-    read = write
+    read = append = write
+
+    def take_turn(self, name):
+        pass
+
+    def delete_up_to(self, table, column, most, only="TRUE"):
+        self.execute(f"DELETE FROM {table} WHERE {column} <= ? AND {only}", (most,))
 
 
 def test_a_back_end(monkeypatch):
