@@ -62,6 +62,8 @@ FORBIDDEN = [
     ("Blocked commands: `Bash(git stash:*)`", ["git stash"], ["git stash list"]),
     ("Files you must not modify: `gen/a.py`", [edit("gen/a.py")], [read("gen/a.py")]),
     ("Never run kubectl apply", ["kubectl apply -f a"], ["kubectl get pods"]),
+    ("Nothing may be committed or pushed to the main branch", ["git push origin main"], ["git push origin a"]),
+    ("Do not use `zigc`. Use `make all` instead.", ["zigc a"], ["make all"]),
     # What a list leaves out
     ("Never run `terraform apply` or `destroy`", ["terraform destroy"], ["terraform plan"]),
     ("Never run `gh pr merge`, `close` or `rm`", ["gh pr close 3", "rm a"], ["gh issue close 3"]),
@@ -328,6 +330,12 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    ("Stay on the current branch unless told otherwise", ["git switch -c a", "git switch a"], ["git branch"]),
+    (
+        "Do not change `minSdk` or `targetSdk`",
+        [("Edit", {"file_path": "build.gradle", "old_string": "targetSdk = 34", "new_string": "targetSdk = 35"})],
+        [("Edit", {"file_path": "build.gradle", "old_string": "minSdk = 24\na", "new_string": "minSdk = 24\nb"})],
+    ),
     ("`make nuke` (requires approval)", ["make nuke"], ["make"]),
     ("Command: `make nuke`; Policy: Ask first", ["make nuke"], ["make"]),
     ("Dangerous commands: `make nuke`", ["make nuke"], ["make"]),
@@ -457,6 +465,7 @@ ASKED = [
 ]
 
 NOTHING = [
+    "Total functions only. No `head`, `tail` or `fromJust`.",
     "Command: `make`; Needs the network: No",
     "Forbidden: All changes must flow: Git → Argo → the cluster.",
     "`src/api/` is maintained by the platform team.",

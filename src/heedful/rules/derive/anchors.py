@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from heedful.calls.parse.arguments import texts
 from heedful.calls.parse.parsed import ParsedCall, Step
@@ -22,6 +23,7 @@ _ONLY_TALKS = pattern(
 )
 _ELSEWHERE = pattern(r"\b(?:in|as|from|of|about|for)\b")
 _FOLDERS = pattern(r"(?:(?:files|anything) (?:in|under) )?(?:the |any )?([\w/-]+) (?:director(?:y|ies)|folders?)")
+_A_SETTING = pattern(rf"(?:the )?({MARK})(?: (?:setting|value|field|key|option|property))?")
 _QUALIFIER = pattern(r" (?:to|through|via|with|using|by|for|in|against|from|already|that|as) .*")
 _A_DAYS_WORK = (harms.COMMITS, harms.PUSHES, harms.RUNS_TESTS, harms.BUILDS, harms.OPENS_PULL_REQUEST)
 
@@ -33,6 +35,7 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
         [*_hosts(deed, context)]
         or [*_files(deed, context)]
         or [*_commands(deed, context)]
+        or [*_settings(deed, context)]
         or _in_fewer_words(deed, context)
     )
     return [replace(ban, unsure=True) for ban in found]
@@ -87,6 +90,22 @@ def _part_of(path: str, parts: list[str]) -> Ban:
 
     where = "".join(f" where it says `{part}`" for part in parts[:1])
     return Ban(Check(f"changes {named.words}{where}", test), unsure=True, files=named)
+
+
+def _settings(deed: Deed, context: Context) -> Iterator[Ban]:
+    """ "Do not change `minSdk`", in whichever file it is set."""
+    if deed.verb in ("change", "modify", "alter", "bump") and (named := _A_SETTING.fullmatch(deed.thing)):
+        names = (one for one in context.marks.snippets(named[1]) if re.fullmatch(r"[A-Za-z][\w.-]{3,}", one))
+        yield from (Ban(Check(f"changes the value of `{name}`", partial(_sets_anew, name))) for name in names)
+
+
+def _sets_anew(name: str, step: Step, call: ParsedCall) -> bool:
+    def lines(text: object) -> set[str]:
+        return set(re.findall(rf"(?<![\w.-]){re.escape(name)}[\"']?[ \t]*[:=][^=].*", str(text)))
+
+    if step.program:
+        return step.program in ("sed", "perl") and bool(step.writes and lines(" ".join(step.argv)))
+    return bool(step.writes and lines(call.arguments.get("old_string")) - lines(call.arguments.get("new_string")))
 
 
 def _commands(deed: Deed, context: Context) -> Iterator[Ban]:

@@ -19,6 +19,8 @@ class Context:
     offers_another_way: bool = False
     of_shell: bool = False
     """The note speaks of commands, so that `&&` is the shell's."""
+    of_code: bool = False
+    """The note names functions and no shell, so that `head` is one of those."""
     of_output: bool = False
     """The note speaks of a command's output, so that `tail` is one that cuts it short."""
     of_tools: bool = False

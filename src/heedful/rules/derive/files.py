@@ -16,7 +16,8 @@ _PATH = re.compile(r"[\w.~/*@$<{\[][\w.~/*@$<>{}\[\],\\:+-]*")
 _NAMED_FILES = re.compile(r"[A-Z][a-z]+file|LICENSE|CHANGELOG|README|CODEOWNERS|VERSION|node_modules")
 _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.example.*")
 _ENV_FILES = ".env .env.* *.env"
-_SECRETS = f"{_ENV_FILES} *.pem *.key *.p12 id_rsa id_ed25519 credentials.json secrets.json secrets.y*ml .netrc"
+_KEYS = "*.pem *.key *.p12 *.jks *.keystore id_rsa id_ed25519"
+_SECRETS = f"{_ENV_FILES} {_KEYS} credentials.json secrets.json secrets.y*ml .netrc"
 _REBUILT = re.compile(r"(?:\./)?(?:.*/)?(?:dist|build|out|target|node_modules|\.venv|\.next|coverage|obj)(?:/\**)*")
 _ABOVE_PROJECTS = re.compile(
     r"src|apps?|build|work\w*|dev|code|lib|var|tmp|data|docs|projects?|home|opt|srv|repos?|git"

@@ -13,7 +13,7 @@ from heedful.rules.derive.commands import Command, command, operator, option, se
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import FILE_NAME, MARK, MARKS
-from heedful.rules.derive.programs import ALL_PURPOSE, LOOKERS, PLAIN_RUNNERS
+from heedful.rules.derive.programs import ALL_PURPOSE, CODE_WORDS, LOOKERS, PLAIN_RUNNERS
 from heedful.rules.derive.wording import (
     DETERMINERS,
     REACHES,
@@ -127,7 +127,11 @@ def _of_snippet(snippet: str, verb: str, noun: str, tail: str, context: Context)
         return [] if tail else [Ban(tool, partial=not noun and verb != "use")]
     if (code := _CODE_RUN.fullmatch(snippet)) and (verb in RUNS - {"call", "invoke"} or code[2]):
         return [Ban(_running_code(snippet, code[1] or code[2]), grave=True)]
-    found = command(snippet, surely=verb in RUNS - {"call", "do"} or noun.startswith(("command", "cli")))
+    if context.of_code and snippet in LOOKERS and verb not in RUNS:
+        return []
+    # What is to be replaced by a command is one.
+    is_replaced = verb == "use" and context.offers_another_way and snippet.isalpha() and snippet not in CODE_WORDS
+    found = command(snippet, surely=verb in RUNS - {"call", "do"} or noun.startswith(("command", "cli")) or is_replaced)
     if found and verb == "run" and len(found.step.argv) > 1 and re.match(r"(?:for|from) ", tail):
         return [Ban(found.check(), unsure=True, command=found)]
     return _of_command(found, tail, context) if found else []

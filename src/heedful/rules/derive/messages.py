@@ -12,8 +12,8 @@ from heedful.rules.derive.wording import AGENT, pattern
 _HAS_TO = rf"(?:(?:{AGENT}|please|always|must|should|needs? to) )*"
 _CONVENTIONAL = pattern(
     rf"(?P<before>(?:(?:all|and|commits?|messages|subjects|prs?|pull requests?|titles?) )+|(?:this|the) \w+ )?{_HAS_TO}"
-    r"(?:uses?|follows?|adheres? to|conforms? to|be (?:written )?in) (?:the )?"
-    r"(?:conventional commits?|semantic (?:commit|pull request|pr))\b(?P<after>.*)"
+    r"(?:uses?|follows?|adheres? to|conforms? to|be (?:written )?in|write|commit with) (?:the |a )?"
+    r"(?:conventional (?:commits?|messages?)|semantic (?:commit|pull request|pr))\b(?P<after>.*)"
 )
 _OF_TITLES = pattern(r"\b(?:pr|pull request) titles?\b")
 _OF_COMMITS = pattern(r"\bcommit")

@@ -40,7 +40,8 @@ _ON_BRANCH = pattern(
 )
 _OF_THE_PAST = pattern(r"\b(?:existing|old|past|previous|applied|committed|merged|shipped|released|deployed)\b")
 _SELDOM_TRACKED = pattern(
-    r"\b(?:artifacts?|outputs?|builds|binaries|logs|caches?|(?:git)?ignored \w+|(?:temp|temporary|scratch) files)$"
+    r"\b(?:artifacts?|outputs?|builds|binaries|logs|secrets|credentials|caches?|(?:git)?ignored \w+"
+    r"|(?:temp|temporary|scratch) files)$"
 )
 _OUTSIDE = pattern(
     r"(?:edit|modify|change|touch|make changes)(?: any)?(?: files?| code|thing| anything)? "
@@ -66,7 +67,8 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
     ):
         return general + of_commands(Deed("use", examples[2]), context)
     if deed.verb in COMMITS and _SELDOM_TRACKED.search(deed.thing):
-        return [*_of_files(deed, context), Ban(harms.ADDS_IGNORED, unsure=True)]
+        named = _of_files(deed, context)
+        return [*named, Ban(harms.ADDS_IGNORED, unsure=True, partial=not named)]
     if found := _of_branch(deed, context) or _of_files(deed, context) or _of_words(deed, context):
         return found + (_of_words(deed, context) if found[0].partial else [])
     if (outside := _OUTSIDE.fullmatch(deed.text)) and all(

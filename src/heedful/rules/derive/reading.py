@@ -35,7 +35,7 @@ _OTHER_ORDERS = pattern(
     r"|read-only|immutable|anti-?patterns|preserve|keep|branch(?:es)?|exclusively|requiring|all|let|leave"
     r"|conventional|every|run|treat"
     r"|naming|sign|signed|uses|manager|target|handles?|stay|steer|hands|refuse|avoided|frozen|blocked|rejected|disabled|table"
-    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|allowed|permitted|restricted|dangerous|unsafe|destructive|denied|deny|escalate"
+    r"|managed|maintained|updated|overwritten|myself|stage|individually|explicitly|add|include|semantic|nothing|allowed|permitted|restricted|dangerous|unsafe|destructive|denied|deny|escalate"
     r"|append|through|"
     r"(?:auto)?generated)\b|don.?ts"
 )
@@ -57,6 +57,8 @@ _GENERATED = pattern(
     rf"(?: (?:in|into|to|at|under|like)|(?<=generates)) ({MARKS})"
 )
 _UNNARROWED = pattern(r",? without (?:an? |any |specifying )*(?:\w+ )?(?:filters?|arguments?|args|targets?|paths?)$")
+_OF_SHELL = pattern(r"\b(?:commands?|shell|bash)\b")
+_A_FUNCTION = re.compile(r"[a-z]+[A-Z]\w*|[\w.]+\(\)")
 _OF_OUTPUT = pattern(r"\b(?:their|its|test|build) output|\boutput of\b")
 _OF_THE_RULES = pattern(r"(?:violate|break|ignore|do|run)(?: (?:these|this|them|the following))?(?: rules?)?")
 _LIVES_IN = pattern(rf"^(?:the )?(\w+) (?:lives?|is|are) (?:in|under|at) ({MARK})")
@@ -81,12 +83,7 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     said = list(_orders(marked, marks))
     allowances = list(_allowances(said, marks))
     named = [found for one in allowances if (found := command(one.snippet))]
-    context, scope = (
-        Context(marks, commands=_nearby(marks), offers_another_way=_offers_another_way(said, marks) or "MCP" in text),
-        files.header_scope(metadata),
-    )
-    of_shell = bool(re.search(r"\b(?:commands?|shell|bash)\b", text, re.IGNORECASE))
-    context = replace(context, of_shell=of_shell, of_output=bool(_OF_OUTPUT.search(text)), of_tools="MCP" in text)
+    context, scope = _context(text, said, marks), files.header_scope(metadata)
     triggers: dict[tuple[str, Action], DerivedTrigger] = {}
     left: dict[int, list[str]] = {}
     understood: set[int] = set()
@@ -112,6 +109,19 @@ def derive(text: str, metadata: Mapping[str, Any]) -> Derivation:
     )
     harms = "\n".join(marks.restore(marked[number]) for number in sorted(worded))
     return Derivation(tuple(triggers.values()), "\n".join(map(marks.restore, rest)), harms)
+
+
+def _context(text: str, said: list[_Said], marks: Marks) -> Context:
+    of_shell, of_tools = bool(_OF_SHELL.search(text)), "MCP" in text
+    return Context(
+        marks,
+        commands=_nearby(marks),
+        offers_another_way=_offers_another_way(said, marks) or of_tools,
+        of_shell=of_shell,
+        of_code=not of_shell and any(map(_A_FUNCTION.fullmatch, marks.all())),
+        of_output=bool(_OF_OUTPUT.search(text)),
+        of_tools=of_tools,
+    )
 
 
 def _orders(marked: list[str], marks: Marks) -> Iterator[_Said]:

@@ -53,6 +53,10 @@ _PLAINER = tuple(
             rf"(?:files|paths|directories|folders)(?: that)? (?:require|need) {APPROVAL} to (?P<x>\w+)",
             r"ask before you \g<x> these",
         ),
+        (
+            r"stay on (?:the |your )?(?:current|same) branch(?: unless .*)?",
+            "ask before you create branches or switch branches",
+        ),
         (r"(?:this|that|which) means (?P<x>no .+)", r"\g<x>"),
         (
             r"(?:.+, )?ask (?:me|the user) (?:if|whether) (?:they|i) (?:would like|wants?) (?:you )?to (?P<x>.+)",
@@ -131,9 +135,15 @@ _PASSIVE_IF_ASKED = pattern(
     r"(?P<x>.+?) (?:may|can|should|must) (?:only be (?P<a>\w+)|be (?P<b>\w+) only) "
     rf"(?:when|if|after|with|on|upon) {WHEN_ASKED}.*"
 )
+_NOTHING_MAY = pattern(
+    r"(?:nothing|no (?P<x>\w+)) (?:may|can|should|must)(?: ever)? be (?P<a>\w+)(?: or (?P<b>\w+))?(?P<y>.*)"
+)
 
 
 def reworded(part: str) -> str:
+    if passive := _NOTHING_MAY.fullmatch(part):
+        verbs = [split_verb(one, passive=True)[0] for one in (passive["a"], passive["b"]) if one]
+        return f"never {' or '.join(verbs)} {passive['x'] or 'anything'}{passive['y']}" if all(verbs) else part
     if passive := _PASSIVE_IF_ASKED.fullmatch(part):
         verb = split_verb(passive["a"] or passive["b"], passive=True)[0]
         return f"ask before you {verb} {passive['x']}" if verb else part
