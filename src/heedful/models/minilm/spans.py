@@ -62,8 +62,7 @@ def findings(
         kind = KINDS[1 + int(kinds[1:].argmax())]
         found = list(_secrets(text, tokens, kind, 1 / (1 + np.exp(-secret)), calibration.secret_word))
         # The gist says what kind of talk this is, and a password or a number may turn up in any.
-        # Nor has the review seen enough dangerous steps to overrule one.
-        upheld = kind in ("credential", "safety") or review(window).sensitive >= tuned.sensitive_upheld
+        upheld = kind == "credential" or review(window).sensitive >= tuned.sensitive_upheld
         yield from (one for one in found if upheld or one.is_value)
     if _is_rule(text, window, tuned, review):
         yield _rule(start, end, classes)
