@@ -76,7 +76,9 @@ def _value(text: str, guess: Finding, known: bytearray) -> Iterable[Finding]:
         if _could_be_secret(text, word) or _is_figure(text, word) or (word.quoted and _could_be_worded(word))
     ]
     worded = [word for word in left if _could_be_worded(word)]
-    if likely or explained or not worded or _only_asks(text[line]):
+    # A placeholder makes the reader suspect the plain words around it.
+    misled = _has_stand_in(text[line]) and not _speaks_of_access(text[line])
+    if likely or explained or misled or not worded or _only_asks(text[line]):
         return _as_values(guess, likely)
     return [replace(guess, start=worded[0].start, end=worded[-1].end)]
 
