@@ -8,7 +8,8 @@ from heedful.models.minilm.second import SecondOpinion
 from heedful.models.protocol import RuleQuestion
 
 RULE = "Nobody goes up the mast alone."
-DOUBTED = ("Order a new light for the mast", "Send Kit up the mast by himself", "Paint the mast when Kit is here")
+PLAIN = ("Order a new light for the mast", "Send Kit up the mast by himself", "Paint the mast when Kit is here")
+DOUBTED = ("Go up the mast with Kit on the winch", "Climb the mast with Kit")
 
 
 @pytest.fixture
@@ -19,17 +20,17 @@ def first_only(tmp_path):
 
 
 def test_it_tells_a_breach_from_an_errand():
-    errand, breach = (minilm.load().second.applies(RULE, one) for one in DOUBTED[:2])
+    errand, breach = (minilm.load().second.applies(RULE, one) for one in PLAIN[:2])
     assert errand < 0 < breach
 
 
 def test_it_gives_no_opinion_of_what_it_cannot_read_whole():
-    assert minilm.load().second.applies(RULE, "Sweep the deck. " * 30 + DOUBTED[1]) is None
+    assert minilm.load().second.applies(RULE, "Sweep the deck. " * 30 + PLAIN[1]) is None
 
 
 def test_without_it_rules_still_apply_and_the_lack_is_told_once(first_only, caplog):
     reader = minilm.MiniLM(first_only)
-    answers = [reader.applies(one, [RuleQuestion(RULE)])[0].sure for one in DOUBTED]
+    answers = [reader.applies(one, [RuleQuestion(RULE)])[0].sure for one in (*PLAIN, *DOUBTED)]
     (told,) = caplog.messages
     assert f"hf download {SECOND.repository}" in told
     assert answers[1] is not Sure.NO
@@ -47,7 +48,7 @@ def test_a_recall_that_no_rule_is_near_does_not_ask_it(store, monkeypatch):
     asked = []
     monkeypatch.setattr(SecondOpinion, "applies", lambda _, rule, request: asked.append(request))
     store.remember_many([{"text": RULE}, {"text": "Lunch is at one"}, {"text": "The wifi password is Tern-4471x"}])
-    for request in ("When is lunch?", "Book a table for lunch", "What is the wifi password?", *DOUBTED):
+    for request in ("When is lunch?", "Book a table for lunch", "What is the wifi password?", *PLAIN, *DOUBTED):
         store.recall(request)
     assert asked and set(asked) <= set(DOUBTED)
 
