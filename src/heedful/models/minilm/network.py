@@ -1,16 +1,14 @@
 """The trained network on ONNX Runtime. It gives vectors and log-odds, of which `reader.py` makes answers."""
 
 import hashlib
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -25,13 +23,10 @@ from heedful.models.minilm.outputs import NOTE, RELATIONS, REQUEST, SUBJECT_WIDT
 from heedful.models.minilm.passages import Passage, nearest, pack, side, unpack
 from heedful.models.minilm.review import FILE as REVIEW
 from heedful.models.minilm.review import Review, review
+from heedful.models.minilm.threads import each, usable_threads
 from heedful.models.minilm.tokens import Tokenizer, Tokens, windows
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 _BATCH = 16
-_MOST_THREADS = 8
 _KEPT_TOKENS = 120_000  # 48 MB
 _KEPT_VECTORS = 64
 _CUE_WIDTH = 1 + SUBJECT_WIDTH + WIDTH
@@ -53,7 +48,7 @@ class _Models:
 
     @cached_property
     def embedder(self) -> Graph:
-        return Graph(self._weights / "float32.onnx", self.base.layers(), threads=_threads())
+        return Graph(self._weights / "float32.onnx", self.base.layers(), threads=usable_threads())
 
     @cached_property
     def reader(self) -> tuple[Graph, Graph, Graph]:
@@ -122,7 +117,7 @@ class Network:
             scored = self.read(text)
             return [found for one in scored for found in spans.findings(text, one, calibration, self.read, self.review)]
 
-        return _each(in_text, texts)
+        return each(in_text, texts)
 
     def review(self, window: spans.Window) -> Review:
         return review(self._models.review, window.classes, window.secret, window.gist)
@@ -204,7 +199,7 @@ class Network:
             logits[rows] = head(**side("first", firsts), **side("second", seconds))[0]
 
         order = sorted(range(len(pairs)), key=lambda row: len(pairs[row][1].tokens))
-        _each(fill, [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)])
+        each(fill, [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)])
         return logits
 
     @property
@@ -245,7 +240,7 @@ class Network:
         """Each note's passages. Those not yet kept are encoded side by side."""
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if _key(text, NOTE) not in self._kept]
-        read = dict(zip(new, _each(partial(self._passages, role=NOTE), new), strict=True))
+        read = dict(zip(new, each(partial(self._passages, role=NOTE), new), strict=True))
         return [read.get(text) or self._passages(text, NOTE) for text in texts]
 
 
@@ -256,15 +251,3 @@ def _token_count(passages: list[Passage]) -> int:
 
 def _key(text: str, role: int) -> bytes:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=16, salt=bytes([role])).digest()
-
-
-def _threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, _MOST_THREADS)
-
-
-def _each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    if len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(_threads()) as pool:
-        return list(pool.map(work, items))

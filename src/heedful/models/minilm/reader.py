@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.core import forking
 from heedful.core.answers import Answer, Bearing
@@ -17,6 +17,7 @@ from heedful.core.findings import Finding
 from heedful.core.search import Vectors
 from heedful.models.minilm.calibration import Calibration, Cuts
 from heedful.models.minilm.files import FOLDER_VARIABLE, OWN_WEIGHTS, SECOND, model_folder
+from heedful.models.minilm.threads import each
 from heedful.models.protocol import RuleIndex, RuleQuestion
 
 if TYPE_CHECKING:
@@ -25,6 +26,15 @@ if TYPE_CHECKING:
 
 # Part of each stored cue and reading. Change it with their layout, or with how a text is cut into windows.
 _LAYOUT = b"2"
+
+
+class _Weighed(NamedTuple):
+    """What the small model makes of one rule."""
+
+    odds: float
+    head_start: float
+    cuts: Cuts
+    is_in_doubt: bool
 
 
 @forking.postponed_by_methods()
@@ -87,7 +97,10 @@ class MiniLM:
 
     def applies(self, request: str, rules: Sequence[RuleQuestion]) -> list[Answer]:
         odds = self.network.relate(request, [rule.clause for rule in rules])["applies"]
-        return [self._applies(request, rule, one) for rule, one in zip(rules, odds, strict=True)]
+        weighed = [self._weighed(request, rule, one) for rule, one in zip(rules, odds, strict=True)]
+        doubted = [rule.clause for rule, one in zip(rules, weighed, strict=True) if one.is_in_doubt]
+        seconds = iter(each(lambda clause: self.second.applies(clause, request), doubted))
+        return [self._concluded(one, next(seconds) if one.is_in_doubt else None) for one in weighed]
 
     def cues(self, rules: Sequence[Sequence[str]]) -> list[bytes]:
         return [self._stamp + cue for cue in self.network.cues(rules)]
@@ -122,7 +135,7 @@ class MiniLM:
     def _by_chance(self, cuts: Cuts, odds: float) -> Answer:
         return Answer(cuts((1 + math.tanh(odds / 2)) / 2), self.calibration.rank * odds)
 
-    def _applies(self, request: str, rule: RuleQuestion, odds: float) -> Answer:
+    def _weighed(self, request: str, rule: RuleQuestion, odds: float) -> _Weighed:
         tuned = self.calibration.matching
         cuts = Cuts(tuned.advice, tuned.advice) if rule.only_advises else self.calibration.applies
         head_start = tuned.past_limit * rule.past_limit + tuned.names_deed * rule.names_deed
@@ -132,9 +145,12 @@ class MiniLM:
         # The embedding can only lower the odds, so a plain no is spared it.
         if rule.memo is not None and not rule.of_call and cuts(odds + head_start + reach):
             odds += tuned.far_weight * min(float(self.network.meaning(request) @ rule.memo) - tuned.near, 0.0)
-        in_doubt = abs(odds + head_start - cuts.perhaps) < reach
+        return _Weighed(odds, head_start, cuts, abs(odds + head_start - cuts.perhaps) < reach)
+
+    def _concluded(self, weighed: _Weighed, second: float | None) -> Answer:
+        tuned, (odds, head_start, cuts, _) = self.calibration.matching, weighed
         first = cuts(odds + head_start)
-        if in_doubt and (second := self.second.applies(rule.clause, request)) is not None:
+        if second is not None:
             odds += tuned.second_weight * (second - tuned.second_even)
         # The second model says whether the rule applies. Where it agrees that it does, a yes stays a yes.
         sure = cuts(odds + head_start)
