@@ -35,6 +35,7 @@ def touched(parsed):
         ("find . -type d -execdir git push \\;", ("find -execdir",)),
         ("timeout 5 /usr/bin/git.exe -C app push", ("timeout",)),
         ("unheard-of exec git push", ("unheard-of exec",)),
+        ("unheard-of git push", ("unheard-of",)),
         ("G=git; $G push", ()),
         ("if true; then x=$(git push); fi", ()),
         ("gi\\\nt 'pu'sh", ()),

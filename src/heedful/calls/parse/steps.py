@@ -95,6 +95,14 @@ def add_command(script: Script, argv: Sequence[str], setting: Setting) -> None:
     script.steps.append(step)
     if step.wraps:
         _add_wrapped(script, step, found, setting)
+    elif program is None and _is_a_known_command(arguments, script.added):
+        add_command(script, arguments, replace(setting, runners=(*setting.runners, name), depth=setting.depth + 1))
+
+
+def _is_a_known_command(words: Sequence[str], added: Programs | None) -> bool:
+    """A program with a subcommand of its own, as in `git push`. An unknown program before that is taken to run it."""
+    program = program_named(words[0], added) if len(words) > 1 else None
+    return program is not None and any(row.words for row in sort_arguments(program, words[1:], added).rows)
 
 
 def _add_unspoken(script: Script, found: Arguments, setting: Setting) -> None:

@@ -14,7 +14,7 @@ _REASON = pattern(
 )
 _CONSENT = pattern(rf",? ?\b(?:{CONSENT})")
 _RELUCTANCE = pattern(
-    r",? (?:unless (?:\w+ ){0,3}(?:necessary|needed|required|have to)|by default|"
+    r",? (?:unless (?:\w+ ){0,3}(?:necessary|needed|require[sd]|have to)|by default|"
     r"(?:if|when|where|whenever) possible)\b.*"
 )
 _EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?: for)?(?: the)? ({MARKS})(?: \w+)?$")
@@ -30,6 +30,8 @@ _PLAINER = tuple(
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (?:will|would|could|can|might) ", ""),
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (discard|wipe|delete|destroy|reset|drop)s? ", r"\1 "),
         (r"^wipe out ", "wipe "),
+        (rf"^recreate (?={MARK})", "create "),
+        (rf"^run (?:the |an? )?(?:unfiltered|full|whole|entire) ({MARK})", r"run \1 without arguments"),
         (r"^make (?:any )?(?:git )?commits (or|and) push(?:es)?\b", r"commit \1 push"),
         (r"^(?:(?:try|attempt)(?:ing)? to|to|try(?= \w+ing )) ", ""),
         (

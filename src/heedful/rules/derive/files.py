@@ -53,6 +53,8 @@ _KINDS = tuple(
             r"(?:eslint|lint(?:er|ing)?) (?:config\w*|rules|settings)",
             "eslint.config.* .eslintrc* biome.json* .golangci.* .rubocop.yml ruff.toml",
         ),
+        (r"(?:generated )?xcode project(?: structure)?", "*.xcodeproj *.pbxproj"),
+        (r"backup(?= files?)|backup copies", "*.bak *.backup *.orig *.old"),
         (r"gitignore", ".gitignore"),
         (r"licen[cs]e(?: terms)?", "LICENSE LICENSE.*"),
         (r"dockerfiles?", "Dockerfile Dockerfile.*"),
@@ -111,7 +113,7 @@ def at_path(snippet: str, *, plural: bool = False) -> Files:
     if path == ".env" and plural:
         return Files("`.env` files", tuple(_ENV_FILES.split()), _TEMPLATES)
     patterns = _expanded(path)
-    is_ending = re.fullmatch(r"[._][\w.]+", path) and (plural or (path[0] == "." and FILE_NAME.fullmatch(path)))
+    is_ending = re.fullmatch(r"[._][\w.]+", path) and (plural or (path[0] == "." and FILE_NAME.fullmatch(path.lower())))
     if is_ending and path != ".env":
         patterns.append(f"*{path}")
     # People write /docs for the project's own.
@@ -141,12 +143,14 @@ def done_to(verb: str, files: Files, *, by_hand: bool = False, only_existing: bo
     if doing is None:
         return None
     said, paths = doing
+    # Whatever reads a file or names it for deletion does so by hand.
+    by_hand = by_hand and verb not in READS | DELETES
 
     def test(step: Step, call: ParsedCall) -> bool:
-        is_generator = by_hand and verb not in READS and step.program and step.program not in HAND_TOOLS
+        is_generator = by_hand and step.program and step.program not in HAND_TOOLS
         return not is_generator and files.among(paths(step), step, call)
 
-    return Check(f"{said} {files.words}{' by hand' if by_hand and verb not in READS else ''}", test)
+    return Check(f"{said} {files.words}{' by hand' if by_hand else ''}", test)
 
 
 def _doing(

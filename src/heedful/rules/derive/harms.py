@@ -71,7 +71,9 @@ ADDS_IGNORED = git("stages a file by force, as an ignored one must be", "add", f
 _WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", writes_in_dependency)
 _ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
-_DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
+DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
+LINTS = runs("runs a linter", LINTERS, "lint|clippy")
+FORMATS = runs("runs a formatter", FORMATTERS, "format|fmt")
 
 _PR = r"(?:(?:github |own )?(?:prs?|pull[- ]requests?|merge requests?|mrs?))"
 _WORK = r"(?:code|changes?|work|anything|files|commits?|branch(?:es)?|it|them)"
@@ -211,7 +213,7 @@ _OTHERS = (
         does("changes dependencies", E.ADD_DEPENDENCY, E.REMOVE_DEPENDENCY, E.UPDATE_DEPENDENCIES),
     ),
     (r"(?:bump|change|update) ~(?:package )?versions?(?: numbers?)?", does("bumps the version", E.BUMP_VERSION)),
-    (rf"deploy(?: ~(?:{_WORK}|app|application|site))?|{_DO}deploy(?:ment)?(?:s| {_COMMANDS}| scripts?)", _DEPLOYS),
+    (rf"deploy(?: ~(?:{_WORK}|app|application|site))?|{_DO}deploy(?:ment)?(?:s| {_COMMANDS}| scripts?)", DEPLOYS),
     (
         r"(?:change|modify|mutate|edit|patch|apply(?: changes)?(?: to)?|make changes to) ~"
         r"(?:(?:live|kubernetes|k8s|cloud) )*"
@@ -256,16 +258,18 @@ _OTHERS = (
         r"|(?:run|perform|do|make|use) ~release (?:builds?|mode|profile)",
         Check("builds in release mode", builds_for_release),
     ),
-    (rf"(?:run|execute) ~(?:linters?|lint(?:ing)?(?: {_COMMANDS})?)", runs("runs a linter", LINTERS, "lint|clippy")),
-    (
-        rf"(?:run|execute) ~(?:code )?(?:formatters?|format(?:ting)?(?: {_COMMANDS})?)",
-        runs("runs a formatter", FORMATTERS, "format|fmt"),
-    ),
+    (rf"(?:run|execute) ~(?:linters?|lint(?:ing)?(?: {_COMMANDS})?)", LINTS),
+    (rf"(?:run|execute) ~(?:code )?(?:formatters?|format(?:ting)?(?: {_COMMANDS})?)", FORMATS),
     (r"(?:run|use) ~(?:standalone|separate) formatters?", runs("runs a standalone formatter", FORMATTERS, "(?!)")),
     (r"(?:update|regenerate|accept) ~(?:test )?snapshots", does("updates snapshots", E.UPDATE_SNAPSHOTS)),
     (
         r"(?:delete|remove) ~(?:failing )?tests?(?: files?)?(?: to .*)?",
         either(filter(None, [done_to("delete", _TESTS)])),
+    ),
+    (r"(?:write|add|create) ~(?:unit )?tests", either(filter(None, [done_to("create", _TESTS)]))),
+    (
+        r"(?:create|delete) ~(?:github )?repo(?:s|sitory|sitories)",
+        typed("makes or deletes a repository", "gh repo (?:create|delete)"),
     ),
     (r"(?:skip|disable) ~(?:failing )?tests?(?: to .*)?", Check("marks a test as skipped", skips_a_test)),
     (

@@ -20,7 +20,7 @@ _EXTENSIONS = (
     "ps1|bat"
     "|py|pyi|ipynb|rb|go|mod|sum|rs|[cm]?[jt]sx?|vue|svelte|s?css|html|java|kts?|gradle|swift|dart|cs|csproj|sln|php"
     "|exs?|c|h|cpp|hpp|tf|tfvars|tfstate|proto|snap|prisma|plist|pbxproj|xcodeproj|nix|po|pot|log|diff|patch|graphql"
-    "|strings|xcstrings|storyboard|xib|entitlements|xcconfig|resx|xaml|props|arb|rmd|rd|scala|sbt|clj|hs|mli?|erl|jl|cc"
+    "|strings|xcstrings|storyboard|xib|entitlements|xcconfig|resx|xaml|props|arb|r|rmd|rd|scala|sbt|clj|hs|mli?|erl|jl|cc"
     "|less|astro|njk|hbs|erb|twig|tex|bib|pdf|png|jpe?g|svg|ico|parquet|jsonl|tsv|bzl|bazel|cmake|mk|hcl|tfplan|sol"
     "|wasm|jar|zip|dll|p12|pfx|jks|keystore|prefab|tscn|tres|uasset|gemspec|cabal|opam|(?<=go\\.)work"
 )
@@ -143,7 +143,9 @@ def _is_lone_snippet(word: str) -> bool:
 def _programs(word: str, before: str, after: str) -> list[str]:
     """The program that the word names, or those of "npm/yarn"."""
     names = [PRODUCTS.get(name, name) if _RUNS.search(before) else name for name in word.lower().split("/")]
-    if not all(map(is_program, names)) or (names == ["git"] and re.search(r"\b(?:to|into|in|by|out of) $", before)):
+    if not all(map(is_program, names)) or (
+        names == ["git"] and re.search(r"\b(?:to|into|in|by|out of|outside(?: of)?) $", before)
+    ):
         return []
     if _RUNS.search(before) or (names[0] in UNMISTAKABLE and word not in LANGUAGES):
         return names

@@ -108,6 +108,7 @@ _POINTS_AHEAD = pattern(
     r"(?: (?:directly|manually|by hand|yourself|ever|below|like|such as))*"
     rf"(?P<consent> ?(?:{CONSENT}))?"
 )
+_DEICTIC = pattern(r"\b(?:these|this|those|following|below|like|such|certain|some)\b")
 _FORBIDDING_TITLE = pattern(
     rf"(?:\S+ ){{0,2}}{_BANNED}(?: \S+){{0,3}}?(?P<consent> (?:{CONSENT}))?|.* (?:is|are) {_BANNED}.*"
     r"|(?:❌ ?)?(?:bad|wrong|incorrect|don'?ts?|instead of|not)|❌|(?:what|things) (?:not to|to never|to not) do"
@@ -160,6 +161,8 @@ class Reading:
             self._lead = lead = None
         if lead and not _restricts(own) and (listed := _under(lead, part.text)):
             own = [listed]
+        elif lead and _is_a_rule_itself(lead):
+            own = [lead, *own]
         if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):
             self._lead = None
         return [replace(one, setting=one.setting or self._condition or self._setting) for one in own]
@@ -205,6 +208,13 @@ def _title(part: Part, own: list[Order]) -> Order | None:
     return Order(Stance.ALLOW, "") if _ALLOWING_TITLE.fullmatch(part.text) and not _restricts(own) else None
 
 
+def _is_a_rule_itself(lead: Order) -> bool:
+    """Where no list follows: "Never edit generated files: run `make`". A bare "Never commit:" may still want one."""
+    verb, things = split_verb(lead.phrase)
+    is_whole = bool(things) or bool(re.fullmatch(CONSENT, lead.setting, re.IGNORECASE))
+    return bool(verb) and is_whole and _restricts([lead]) and not _DEICTIC.search(things)
+
+
 def _under(lead: Order, item: str) -> Order | None:
     if lead.stance is Stance.ALLOW:
         return Order(Stance.ALLOW, item)
@@ -238,6 +248,8 @@ def _orders(part: str) -> Iterator[Order]:
     if whole := _whole(part):
         yield whole
         return
+    # What follows "no A and no B" is said of both.
+    part = re.sub(r"^(no \w+) and no ", r"\1 or ", part, flags=re.IGNORECASE)
     markers = list(_MARKER.finditer(part))
     before = part[: markers[0].start() if markers else None].rstrip(", ")
     setting = before if _SETTING.fullmatch(before) else ""

@@ -7,7 +7,7 @@ from itertools import chain
 
 from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.rules.derive import harms, messages, places
+from heedful.rules.derive import harms, messages, one_way, places
 from heedful.rules.derive.bans import Ban
 from heedful.rules.derive.commands import (
     FLAG,
@@ -35,7 +35,9 @@ _USES = pattern(
     rf"{_OPENING}use (?:only )?(?:the )?(?P<tool>{MARK})(?P<tail>"
     r"(?: (?:only|exclusively|for|as|to|package|commands|in this) ?.*)?)"
 )
-_ALWAYS_USES = pattern(rf"(?:you must )?always (?:use|(?:sign|commit|sign off)(?: \w+)? with) ({MARK})")
+_ALWAYS_USES = pattern(
+    rf"(?:you must )?always (?:use|(?:sign|commit|sign off)(?: \w+)? with) ({MARK})(?: (?:to|for) [a-z ]+)?"
+)
 _THROUGH = r"(?:with|through|via|using|inside|in|within|under)"
 _RUNS_WITH = (
     pattern(rf"{_OPENING}(?:run|execute|invoke|prefix|call) (?P<what>.+?) {_THROUGH} (?:the |a )?(?P<how>.+)"),
@@ -57,13 +59,16 @@ _WRAPPER = re.compile(
 )
 _DEFAULT_FAMILY = {"uv": "python", "poetry": "python", "pdm": "python", "pipenv": "python", "bundle": "ruby"}
 _ON_A_BRANCH = pattern(
-    rf"{_OPENING}(?:work (?:on|in)|use|(?<=always )create) (?:an? )?(?:new |separate )?(?:feature|topic) branch(?:es)?"
+    rf"{_OPENING}(?:work (?:on|in)|use|(?<=always )create) (?:an? )?(?:new |separate )?"
+    r"(?:feature |topic |(?<=work on a ))branch(?:es)?"
     r"(?: (?:for|via|and) .*)?"
     r"|(?:(?:all|every) )?changes? (?:must |should )?(?:go(?:es)?|lands?|be (?:made|submitted))(?: (?:on|to) main)? "
     r"(?:through|via) (?:an? )?(?:prs?|pull requests?)(?: only|, .*)?"
 )
 _PRS = r"(?:all )?(?:prs?|pull requests?)"
-_AS_DRAFTS = pattern(rf"{_OPENING}(?:create|open) (?:{_PRS} (?:as (?:a )?drafts?|in draft mode)|draft {_PRS})")
+_AS_DRAFTS = pattern(
+    rf"{_OPENING}(?:create|open|mark) (?:(?:your )?{_PRS} (?:as (?:a )?drafts?|in draft mode)|draft {_PRS})"
+)
 _BASE = pattern(
     rf"(?:{_PRS} (?:(?:must|should|always) )*target|{_OPENING}open {_PRS} against) (?:the )?`([\w-]+)`(?: branch)?"
 )
@@ -89,7 +94,7 @@ def bans(phrase: str, marks: Marks, named: list[Command]) -> list[Ban]:
     if _HEDGED.search(phrase):
         return list(_by_custom(phrase, marks))
     found = (_rivals(phrase, marks, named), _without_means(phrase, marks), _written_otherwise(phrase, marks))
-    return [*chain(*found), *_by_custom(phrase, marks)]
+    return [*(list(chain(*found)) or one_way.bans(phrase, marks, named)), *_by_custom(phrase, marks)]
 
 
 def _rivals(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
@@ -137,7 +142,6 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     in_container = bool(_CONTAINER.fullmatch(marks.restore(found["how"], quote="")))
     wrapper = command(means) if _WRAPPER.fullmatch(means) else None
     if not in_container and not wrapper:
-        yield from _by_another_command(found["what"], command(means)) if is_firm else ()
         return
     runners = _CONTAINERS if in_container or not wrapper else (wrapper.step.runners or (wrapper.step.program,))[:1]
     said = marks.restore(found["what"], quote="").lower()
@@ -158,14 +162,6 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
 
     if checks:
         yield Ban(either(checks).unless(Check(f"goes through `{means or runners[0]}`", is_wrapped)), unsure=not is_firm)
-
-
-def _by_another_command(what: str, means: Command | None) -> Iterator[Ban]:
-    """ "Always run the tests with `make test`"."""
-    if means and _TESTS.fullmatch(what):
-        program = means.step.program
-        is_it = Check(f"goes through `{program}`", lambda step, _: step.program == program or has_runner(step, program))
-        yield Ban(harms.RUNS_TESTS.unless(is_it), unsure=True)
 
 
 def _written_otherwise(phrase: str, marks: Marks) -> Iterator[Ban]:

@@ -57,7 +57,12 @@ _PLAINER = tuple(
             r"stay on (?:the |your )?(?:current|same) branch(?: unless .*)?",
             "ask before you create branches or switch branches",
         ),
-        (r"(?:this|that|which) means (?P<x>no .+)", r"\g<x>"),
+        (
+            rf"(?:work only|only work) on (?:the )?"
+            rf"(?:(?:branch )?(?:main|master)(?: branch)?|branch {MARK}|{MARK} branch)(?: unless .*)?",
+            "ask before you create branches",
+        ),
+        (r"(?:(?:this|that|which) means|(?:the )?(?:default|rule|policy)(?: \w+)? is) (?P<x>no .+)", r"\g<x>"),
         (
             r"(?:.+, )?ask (?:me|the user) (?:if|whether) (?:they|i) (?:would like|wants?) (?:you )?to (?P<x>.+)",
             r"ask before you \g<x>",
@@ -76,7 +81,10 @@ _PLAINER = tuple(
         (rf"(?P<x>{MARKS})(?: {_IS} .+ and)? {_HAS_TO} be avoided", r"avoid \g<x>"),
         (r"(?:stay away from|steer clear of|there(?: is|'s) no reason to(?: ever)?) (?P<x>.+)", r"avoid \g<x>"),
         (rf"(?:stay|keep) out of {_FILES}", r"never access \g<x>"),
-        (r"keep (?P<x>.+) out of (?:git|version control|source control|commits)", r"never commit \g<x>"),
+        (
+            r"keep (?P<x>.+) (?:out of|outside(?: of)?) (?:git|version control|source control|commits)",
+            r"never commit \g<x>",
+        ),
         (
             rf"(?:no new (?:files|code)|new (?:files|code) {_HAS_TO} not go) (?:in|into|under) {_FILES}",
             r"never create \g<x>",

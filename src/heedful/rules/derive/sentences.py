@@ -16,6 +16,8 @@ _BRACKETS = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = pattern(rf"(?:{SUCH_AS} )?({MARKS})(?:,? (?:etc\.?|\.\.\.|…|(?:and|or) (?:so on|similar\b.*)))?")
 _GIT = r"add|commit|push|pull|fetch|merge|rebase|reset|checkout|switch|restore|stash|clean|revert|tag|cherry-pick"
 _SUBCOMMANDS = re.compile(rf"(?:{SUCH_AS} )?(?:(?:{_GIT})(?:,? (?:or |and )?|/)?){{2,}}(?:etc\.?)?")
+_FOLDERS = pattern(r"\b(?:directories|folders)$")
+_NAMES = re.compile(r"([a-z][\w-]*(?:, (?!etc\b)[a-z][\w-]*)+)(?:, etc\.?)?")
 _QUALIFIES = pattern(rf"{CONSENT}|(?:except|unless|without|other than) .*")
 _BAD_MARK = pattern(r"❌|🚫|⛔|✗|✘")
 _BAD = pattern(
@@ -84,6 +86,8 @@ def parts(sentence: str, marks: Marks) -> list[Part]:
             return f"{',' if follows_a_snippet else ' like'} {examples[1]}"
         if _SUBCOMMANDS.fullmatch(brackets[1]) and "git" in marks.restore(sentence[: brackets.start()]).lower():
             return " like " + ", ".join(marks.add(f"git {one}") for one in re.findall(_GIT, brackets[1]))
+        if (names := _NAMES.fullmatch(brackets[1])) and _FOLDERS.search(sentence, 0, brackets.start()):
+            return " like " + ", ".join(marks.add(f"{one}/") for one in names[1].split(", "))
         if _QUALIFIES.fullmatch(brackets[1]):
             return f" {brackets[1]}"
         asides.append(brackets[1])

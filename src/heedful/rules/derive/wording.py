@@ -18,9 +18,9 @@ USES = _verbs(
 EDITS = _verbs(
     "edit hand-edit hand-modify modify change touch alter update write overwrite rewrite patch reformat "
     "tamper_with mess_with "
-    "write_to write_into make_changes_to make_changes_in make_edits_to"
+    "work_in work_inside write_to write_into make_changes_to make_changes_in make_edits_to"
 )
-CREATES = _verbs("create add generate write introduce put place make save")
+CREATES = _verbs("create add generate write introduce reintroduce put place make save")
 DELETES = _verbs("delete remove erase wipe clear clean destroy rename move")
 READS = _verbs(
     "read print open view access display show output expose echo dump inspect look_at look_in search load cat"
@@ -70,8 +70,8 @@ APPROVAL = (
     r"|request|instructions?|direction|discussion|explicit \w+)"
 )
 _ASKED = (
-    r"(?:ask(?:s|ed|ing)?|request(?:s|ed|ing)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]|confirm"
-    r"(?:s|ed|ing)"
+    r"(?:ask(?:s|ed|ing)?|request(?:s|ed|ing)?|instruct(?:s|ed)?|t(?:old|ells?)|direct(?:s|ed)|approve[sd]?"
+    r"|confirm(?:s|ed|ing)?"
     r"|authori[sz]e[sd]|permit(?:s|ted)|allow(?:s|ed)|says?|agree[sd]|prompted|reviewed|wants?|consulting|checking with"
     rf"|{APPROVAL})"
 )
