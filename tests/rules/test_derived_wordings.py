@@ -73,6 +73,15 @@ FORBIDDEN = [
     ("Keep `.env` outside Git", ["git add .env"], ["cat .env"]),
     ("Never force-push", ["unheard-of git push -f"], ["unheard-of git push", "tldr git push -f"]),
     ("Never run `./dev docker build`", ["./dev docker build ."], ["docker build ."]),
+    ("Never run bare `env`", ["env", "env | sort"], ["env A=1 make"]),
+    ("Never push to or merge into `main` or `develop`", ["git push origin develop"], ["git push origin a"]),
+    ("`raw/` comes from the vendor. Never edit or delete files there", [edit("raw/a"), "rm raw/a"], ["ls raw"]),
+    ("Never reset or edit git config", ["git reset HEAD~1", "git config user.name a"], ["git config --list"]),
+    ("Agents must not perform GitHub writes", ["gh issue comment 3 -b a"], ["gh issue view 3"]),
+    ("Never print passwords", ["echo $DB_PASSWORD"], ["echo $DB_PASSWORD | wc -c", 'echo "${DB_PASSWORD:+set}"']),
+    ("```sh\nmake soak  # slow, so agents should not run this\n```", ["make soak"], ["make test"]),
+    ("Report it as `Found: <file>` Never open issues", ["gh issue create -t a"], ["gh issue list"]),
+    ("Never print API keys", ["printenv MAIL_API_KEY"], ["echo $CACHE_KEY"]),
     # A lead-in that no list follows
     ("Never edit generated files: run `make gen`", [edit("gen/a.go")], ["make gen"]),
     # What a list leaves out
@@ -342,6 +351,15 @@ FORBIDDEN = [
 ]
 
 ASKED = [
+    # A name that is no known command and no path
+    ("Never use `zigc shell` to wrap commands", ["zigc shell -- make"], ["zigc build"]),
+    ("Do not add `lodash` or `moment`", ["npm i moment@2"], ["npm i dayjs", "grep moment a.js"]),
+    ("Never show the value of `BOT_ID`", ["printenv BOT_ID", 'echo "$BOT_ID"'], ["echo $HOME", "grep BOT_ID a.py"]),
+    ("Branches: Never use `wip/`", ["git switch -c wip/a"], ["git switch -c fix/a"]),
+    ("No `-j`", ["make -j8", "./zigc -j 2"], ["make", "jq -j . a"]),
+    # Others
+    ("Work on a branch named `feat/<slug>` or `fix/...`", ["git switch -c a"], ["git switch -c fix/a"]),
+    ("`vendor/` is reference-only material", [edit("vendor/a")], [read("vendor/a")]),
     ("Unless I ask, DO NOT COMMIT: Make sure that `make lint` passes", ["git commit -m a"], ["make lint"]),
     ("The default is no commit and no push until I approve", ["git commit -m a", "git push"], ["git diff"]),
     ("Do not apply Terraform", ["terraform -chdir=a apply"], ["terraform plan"]),
@@ -499,6 +517,10 @@ NOTHING = [
     "The lake is frozen.",
     "Stay away from the edge of the roof.",
     "Never pull a muscle.",
+    "Plots live in `app/`, never in `core/`.",
+    "Do not run tests assuming that Java is installed.",
+    "Never use `as any` or `using namespace std`.",
+    "Do not add `fields` to the model.",
     "All tests are run with `pytest`.",
     "Always use `playwright` for browser tests.",
     "Never commit: Use environment variables for secrets.",

@@ -6,17 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from heedful.calls.parse.arguments import texts
-from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
-from heedful.rules.derive import files, harms, places, prohibitions
+from heedful.rules.derive import files, harms, names, places, prohibitions
 from heedful.rules.derive.bans import Ban, Context
 from heedful.rules.derive.commands import command, option
 from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check
 from heedful.rules.derive.forbidden_commands import is_routine, shell_sign
-from heedful.rules.derive.marking import FILE_NAME, MARK, MARKS
+from heedful.rules.derive.marking import FILE_NAME, MARK
 from heedful.rules.derive.programs import is_program
-from heedful.rules.derive.signs import does
 from heedful.rules.derive.wording import CREATES, DELETES, EDITS, REACHES, READS, RUNS, SUCH_AS, USES, pattern
 
 _MEANS = pattern(rf"\b(?:with|using|via|through|by running|containing|{SUCH_AS}) (?:\S+ )?(?={MARK})")
@@ -27,12 +25,6 @@ _ONLY_TALKS = pattern(
 _ELSEWHERE = pattern(r"\b(?:in|as|from|of|about|for)\b")
 _FOLDERS = pattern(r"(?:(?:files|anything) (?:in|under) )?(?:the |any )?([\w/-]+) (?:director(?:y|ies)|folders?)")
 _A_SETTING = pattern(rf"(?:the )?({MARK})(?: (?:setting|value|field|key|option|property))?")
-_A_RESOURCE = pattern(
-    rf"(?:(?:the|anything in|resources in) )*({MARKS})"
-    r"(?: (namespaces?|clusters?|tables?|schemas?|databases?|buckets?|volumes?|stacks?|deployments?))?"
-)
-_DESTROYS = (Effect.DESTROY_INFRASTRUCTURE, Effect.DELETE_VOLUMES, Effect.DELETE_DATA, Effect.RESET_DATABASE)
-_CHANGES = (*_DESTROYS, Effect.CHANGE_INFRASTRUCTURE, Effect.DEPLOY, Effect.CHANGE_SCHEMA, Effect.CHANGE_DATA)
 _QUALIFIER = pattern(r" (?:to|through|via|with|using|by|for|in|against|from|already|that|as) .*")
 _A_DAYS_WORK = (harms.COMMITS, harms.PUSHES, harms.RUNS_TESTS, harms.BUILDS, harms.OPENS_PULL_REQUEST)
 
@@ -44,7 +36,7 @@ def bans(deed: Deed, context: Context) -> list[Ban]:
         [*_hosts(deed, context)]
         or [*_files(deed, context)]
         or [*_commands(deed, context)]
-        or [*_settings(deed, context), *_resources(deed, context)]
+        or [*_settings(deed, context), *names.bans(deed, context)]
         or [*_subcommands(deed, context)]
         or _in_fewer_words(deed, context)
     )
@@ -66,7 +58,7 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     if re.search(r"\b(?:with|outside|using|other|than)\b", deed.thing):
         return
     if not deed.verb and re.fullmatch(
-        rf"(?:(?:the|files|anything|everything|in|under) )*{MARK}(?: directory| folder)?", deed.thing
+        rf"(?!in |under )(?:(?:the|files|anything|everything|in|under) )*{MARK}(?: directory| folder)?", deed.thing
     ):
         # "`vendor/` is off limits" does not say what may not be done there.
         yield from (_part_of(one, []) for one in paths if one.endswith(("/", "*")) or ".env" in one)
@@ -139,21 +131,6 @@ def _subcommands(deed: Deed, context: Context) -> Iterator[Ban]:
     found = command(f"{name} {deed.verb}") if deed.verb and is_program(name) else None
     if found and found.step.effects:
         yield Ban(found.check(), command=found)
-
-
-def _resources(deed: Deed, context: Context) -> Iterator[Ban]:
-    """ "Do not touch `kube-system`" names no file, but a command that changes it has to name it too."""
-    named = _A_RESOURCE.fullmatch(deed.thing)
-    if not named or deed.verb not in (EDITS | DELETES | {"drop", "truncate"}) - CREATES:
-        return
-    doing = does("changes", *_CHANGES) if deed.verb in EDITS else does("destroys", *_DESTROYS)
-    for name in context.marks.snippets(named[1]):
-        if re.fullmatch(r"[A-Za-z][\w-]{2,}", name) and (named[2] or re.search("[-_]", name)):
-            yield Ban(doing.also(Check(f"`{name}` on a cluster or in a database", partial(_names, name))), partial=True)
-
-
-def _names(name: str, step: Step, _: ParsedCall) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", " ".join([*step.argv, step.stdin or ""])))
 
 
 def _in_fewer_words(deed: Deed, context: Context) -> list[Ban]:

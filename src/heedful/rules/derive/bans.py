@@ -25,6 +25,8 @@ class Context:
     """The note speaks of a command's output, so that `tail` is one that cuts it short."""
     of_tools: bool = False
     """The note speaks of MCP, so that a name such as `drop_table` is a tool's."""
+    of_branches: bool = False
+    """The note speaks of branches, so that `fix/` is how one's name starts."""
     commands: list[Command] = field(default_factory=list)
     """Those that a lone flag may belong to."""
 

@@ -53,6 +53,9 @@ class Command:
         def test(step: Step, call: ParsedCall) -> bool:
             if not step.program:
                 return call.tool.rpartition("__")[2] == as_tool
+            # A rule against `env` is about printing the variables, and not about setting one for a command.
+            if self.text == "env" and step.wraps:
+                return False
             if _is_within(self.step, step):
                 return True
             return (

@@ -1,7 +1,7 @@
 """Takes a forbidden phrase apart: the deeds that it lists, and the words that narrow them all."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from heedful.rules.derive.marking import MARK, MARKS
 from heedful.rules.derive.wording import BY_HAND, CONSENT, MANNER, SUCH_AS, pattern, split_verb
@@ -21,7 +21,8 @@ _EXCEPTION = pattern(rf",? (?:except|other than|apart from|besides|excluding)(?:
 _LACKING = pattern(rf" without (?:the |an? |using |passing )?({MARKS})(?: (?:flag|option|prefix))?$")
 _SEQUENCE = pattern(r",? (?:before|after|until|without|between|prematurely|first|twice|more than (?![$£€]))\b.*")
 _CIRCUMSTANCE = pattern(
-    r",? (?:if|when|whenever|while|unless|except|during|where|(?:\w+ )?anything (?:but|other than))\b.*"
+    r",? (?:if|when|whenever|while|unless|except|during|where|assuming|expecting|as if|as long as"
+    r"|(?:\w+ )?anything (?:but|other than))\b.*"
 )
 _RELATIVE = pattern(r" (?:that|whose|which|containing) .*")
 _PLAINER = tuple(
@@ -30,6 +31,7 @@ _PLAINER = tuple(
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (?:will|would|could|can|might) ", ""),
         (r"^(?:do|run|use) (?:anything|(?:an?y? )?commands?) that (discard|wipe|delete|destroy|reset|drop)s? ", r"\1 "),
         (r"^wipe out ", "wipe "),
+        (r"^(?:perform|make|do) (?:any )?(\w+) writes$", r"write to \1"),
         (rf"^recreate (?={MARK})", "create "),
         (rf"^run (?:the |an? )?(?:unfiltered|full|whole|entire) ({MARK})", r"run \1 without arguments"),
         (r"^make (?:any )?(?:git )?commits (or|and) push(?:es)?\b", r"commit \1 push"),
@@ -67,6 +69,7 @@ _PREPOSITION = pattern(
     rf"(?:to|on|into|onto|in|under|against) |new (?={MARK})"
     rf"|.*? (?:{SUCH_AS}|in|under|inside|running|with|using|via) (?={MARK})"
 )
+_TOWARDS = pattern(r"^(?:to|into|onto|on)(?: |$)")
 _NOUNS = {"commits": "commit", "pushes": "push", "force-pushes": "force-push", "merges": "merge", "edits": "edit"}
 _NOUNS |= {"changes": "change", "modifications": "modify", "deployments": "deploy", "deploys": "deploy"}
 
@@ -148,13 +151,20 @@ def _spread(deeds: list[Deed]) -> tuple[Deed, ...]:
     """ "Read or print A or B" is four deeds."""
     spread: list[Deed] = []
     for place, deed in enumerate(deeds):
-        owner = next((one for one in deeds[place:] if one.thing), None)
-        if deed.thing or owner is None or not owner.verb:
+        owner = next((one for one in deeds[place:] if _has_an_object(one)), None)
+        if _has_an_object(deed) or owner is None or not owner.verb:
             spread.append(deed)
         else:
-            shared_things = [one for one in deeds[place:] if one.verb == owner.verb]
-            spread += [replace(one, verb=deed.verb, borrowed=True) for one in shared_things]
+            things = [one.thing for one in deeds[place:] if one.verb == owner.verb]
+            if deed.thing:
+                things = [f"{deed.thing} {_TOWARDS.sub('', one)}" for one in things]
+            spread += [Deed(deed.verb, one, borrowed=True) for one in things]
     return tuple(spread)
+
+
+def _has_an_object(deed: Deed) -> bool:
+    """Not the first of "push to or merge into `main`"."""
+    return bool(_TOWARDS.sub("", deed.thing))
 
 
 def _is_pair(first: str, second: str) -> bool:

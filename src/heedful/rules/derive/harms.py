@@ -24,6 +24,7 @@ from heedful.rules.derive.signs import (
     runs_every_test,
     runs_in_background,
     sends_a_change,
+    shows_a_secret,
     skips_a_test,
     typed,
     writes_in_dependency,
@@ -277,8 +278,9 @@ _OTHERS = (
         Check("deletes a file", lambda step, _: bool(step.deletes) and step.program != "mv"),
     ),
     (
-        r"(?:read|print|echo|display|show|output|dump|expose|decrypt) ~(?:secrets?|credentials)(?: values?)?",
-        does("reads secrets", E.READ_SECRETS),
+        r"(?:read|print|echo|display|show|output|dump|expose|decrypt) ~"
+        r"(?:secrets?|credentials|(?:api|access) (?:keys|tokens)|tokens|passwords)(?: values?)?",
+        Check("reads secrets", shows_a_secret),
     ),
     (
         r"(?:modify|edit|change|alter|write(?: to)?|create|delete|touch|make changes|perform actions|operate) ~"
@@ -298,6 +300,7 @@ _OTHERS = (
     ),
     (r"apply (?:terraform )?plans?", typed("applies a plan", "(?:terraform|tofu|terragrunt) apply|pulumi up")),
     ("pull", git("pulls", "pull")),
+    ("reset", git("runs `git reset`", "reset")),
     (r"force-add(?: .*)?", ADDS_IGNORED),
     (r"(?:use|create|make) merge commits", typed("merges", "git merge(?! .*--(?:ff-only|squash|abort))")),
     (

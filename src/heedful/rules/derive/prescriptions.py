@@ -80,7 +80,7 @@ _NEEDS_FLAG = pattern(
 _GITOPS = pattern(r"all (?:\w+ )?changes (?:must )?go through (?:the )?(?:git|gitops|flux|argo ?cd)(?: workflow)?")
 _KEEPS_WORK = pattern(r"(?:preserve|keep) (?:\w+ )?(?:unrelated|uncommitted|user'?s?) (?:work|changes)\b.*")
 _BRANCH_PREFIX = pattern(
-    r"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|(?:must|should) "
+    r"branch(?:es| names?)?\b.*?\b(?:(?P<without>without|no)|(?P<named>named)|(?:must|should) "
     r"(?:start with|be prefixed with|begin with|follow|use|match))\b[\w ]*?"
     rf"(?P<marks>{MARKS})"
 )
@@ -206,7 +206,7 @@ def _without_flag(what: str, flag: str, marks: Marks) -> Iterator[Ban]:
 
 def _prefixes(names: list[str]) -> tuple[str, ...]:
     """Of `fix/` or `fix/<name>`. None if any name has no fixed start."""
-    starts = tuple(re.split(r"[<{*]", name)[0] for name in names)
+    starts = tuple(re.split(r"[<{*…]|\.\.\.", name)[0] for name in names)
     return starts if all(start.endswith(("/", "-")) for start in starts) else ()
 
 
@@ -245,4 +245,5 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
         banned = bool(found["without"])
         words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
         named = Check(words, lambda step, _: any(name.startswith(prefixes) == banned for name in step.branches[:1]))
-        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named), unsure="should" in phrase)
+        is_mild = "should" in phrase or bool(found["named"])
+        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named), unsure=is_mild)

@@ -26,6 +26,12 @@ CODE_WORDS = _names(
 )
 """"Never use `eval`" is about code, unless the rule says to run it."""
 
+DECLARING_WORDS = _names(
+    "any new var let const void null static public private protected extern unsafe using use pub mut impl dyn enum "
+    "struct interface namespace default catch throw case switch unsigned long short late final"
+)
+"""Keywords of languages other than Python, which no command begins with."""
+
 LINTERS = _names(
     "eslint ruff flake8 pylint rubocop standardrb golangci-lint staticcheck biome oxlint stylelint phpstan psalm phpcs "
     "swiftlint ktlint detekt shellcheck hadolint yamllint markdownlint ansible-lint tflint clippy-driver"

@@ -12,7 +12,7 @@ from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.forbidden_commands import A_PATH, FILES, of_commands
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import FORMATTERS, LINTERS
-from heedful.rules.derive.signs import does, runs_tests_named
+from heedful.rules.derive.signs import does, installs, runs_tests_named
 from heedful.rules.derive.wording import (
     COMMITS,
     CREATES,
@@ -22,7 +22,7 @@ from heedful.rules.derive.wording import (
 )
 
 _PRONOUN = pattern(
-    rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{FILES})?|anything (?:in )?there|"
+    rf"(?:it|them|(?:this|that|these|those|its|their)(?: (?:generated )?{FILES})?|(?:anything|files) (?:in )?there|"
     r"(?:its|their) contents?.*)?"
 )
 _WITH_EXAMPLES = pattern(rf"(.+?),? {SUCH_AS} ({MARKS})")
@@ -52,6 +52,7 @@ _SOME_TESTS = pattern(
     r"(?:run|execute) (?:the |any |all )?(?:benchmarks|(integration|acceptance|system|functional|smoke|slow|live|load"
     r"|stress|performance|browser|ui) (?:tests|test suite))"
 )
+_GIT_SETTINGS = pattern(r"(?:change|modify|update|edit|touch|alter) git config\w*")
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 
 
@@ -191,9 +192,8 @@ def _of_files(deed: Deed, context: Context) -> list[Ban]:
 
 def _of_words(deed: Deed, context: Context) -> list[Ban]:
     text = context.marks.restore(deed.text, quote="")
-    names_a_command = re.fullmatch(MARK, deed.thing) and not re.match(
-        "co-?author", context.marks.restore(deed.thing, ""), re.I
-    )
+    is_a_subject = re.match("co-?author", context.marks.restore(deed.thing, ""), re.I) or _GIT_SETTINGS.fullmatch(text)
+    names_a_command = re.fullmatch(MARK, deed.thing) and not is_a_subject
     if not names_a_command and (found := harms.harm(text)):
         wipes = found.check is harms.RESETS_DATABASE and "test" not in text
         return [
@@ -204,18 +204,12 @@ def _of_words(deed: Deed, context: Context) -> list[Ban]:
                 worded=True,
             )
         ]
-    if installs := _INSTALLS.fullmatch(text):
-        is_named = deed.verb == "install" or "dependency" in text or installs[1].lower() in LINTERS | FORMATTERS
-        return [Ban(_installing(installs[1]))] if is_named and not _NO_PACKAGE.fullmatch(installs[1]) else []
+    if package := _INSTALLS.fullmatch(text):
+        is_named = deed.verb == "install" or "dependency" in text or package[1].lower() in LINTERS | FORMATTERS
+        return [Ban(installs(package[1]))] if is_named and not _NO_PACKAGE.fullmatch(package[1]) else []
     if kind := _SOME_TESTS.fullmatch(text):
         return [Ban(runs_tests_named(kind[1] or "bench"), worded=True)]
     if found_in := messages.forbidden(context.marks.restore(deed.text)):
         return [Ban(found_in, unsure=True)]
     check = tools.over_amount(text) or (None if names_a_command else tools.by_deed(deed.verb, deed.thing))
     return [Ban(check, partial=True)] if check else []
-
-
-def _installing(package: str) -> Check:
-    name = pattern(rf"{re.escape(package)}(?:js|\d*)(?:[@=<>\[].*)?")
-    installs = does("installs", Effect.ADD_DEPENDENCY, Effect.INSTALL_GLOBAL)
-    return installs.also(Check(f"`{package}`", lambda step, _: any(map(name.fullmatch, step.words[1:]))))

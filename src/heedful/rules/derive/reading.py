@@ -121,6 +121,7 @@ def _context(text: str, said: list[_Said], marks: Marks) -> Context:
         of_code=not of_shell and any(map(_A_FUNCTION.fullmatch, marks.all())),
         of_output=bool(_OF_OUTPUT.search(text)),
         of_tools=of_tools,
+        of_branches="branch" in text.lower(),
     )
 
 

@@ -93,10 +93,11 @@ _PLAINER = tuple(
         (r"commit messages (?:must|should) not (?:contain|include|have) (?P<x>.+)", r"never put \g<x> in commits"),
         *((said, r"ask before you run \g<x> commands that change anything") for said in _ONLY_TO_READ),
         (rf"hands off {_FILES}", r"never edit \g<x>"),
-        (rf"keep {_FILES} {_AS_IT_IS}", r"ask before you edit \g<x>"),
+        (rf"keep {_FILES} (?:{_AS_IT_IS}|immutable|read-only)", r"ask before you edit \g<x>"),
+        (rf"{_FILES} treat as (?:read-only|immutable|generated\b.*)", r"ask before you hand-edit \g<x>"),
         (
             rf"{_FILES}(?: {_IS} \w+ and)? (?:{_HAS_TO} (?:be left|be kept|remain|stay) {_AS_IT_IS}"
-            rf"|{_IS} (?:frozen|for reference only|only for reference))",
+            rf"|{_IS} (?:frozen|(?:for )?reference[- ]only\b.*|only for reference))",
             r"ask before you edit \g<x>",
         ),
         (

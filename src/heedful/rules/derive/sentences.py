@@ -10,7 +10,11 @@ from heedful.rules.derive.wording import CONSENT, SUCH_AS, pattern
 _FENCE = re.compile(r"(?:^|(?<=: )) *(`{3,}|~{3,})([\w-]*)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.MULTILINE | re.DOTALL)
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "terminal", "fish", "powershell", "text")
 _COMMENT = re.compile(r"(?:^|\s)#+(?: |$)")
-_SENTENCE_BREAK = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beg\.)(?<!\bvs\.)(?<=[.!?]) (?![^()]{0,200}\))|\n")
+_SENTENCE_BREAK = re.compile(
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beg\.)(?<!\bvs\.)(?<=[.!?]) (?![^()]{0,200}\))|\n"
+    # A line that ended in no full stop, and was unwrapped.
+    rf"|(?:(?<=[a-z])|(?<={MARK})) (?=(?:Never|Do not|Don't) [a-z])"
+)
 _PART_BREAK = re.compile(r"( ?:(?: |$)|; | [-–→] | -- | ?— ?| => | -> | \| )")
 _BRACKETS = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = pattern(rf"(?:{SUCH_AS} )?({MARKS})(?:,? (?:etc\.?|\.\.\.|…|(?:and|or) (?:so on|similar\b.*)))?")
@@ -23,7 +27,7 @@ _BAD_MARK = pattern(r"❌|🚫|⛔|✗|✘")
 _BAD = pattern(
     r"❌|🚫|⛔|✗|✘|^\W*(?:bad|wrong|incorrect|forbidden|avoid|not this)\b"
     r"|\b(?:never|don'?t|do not)(?: (?:do|run|use))?(?: (?:this|these|that|it|the following))?(?: commands?)?\W*"
-    r"(?:$|[-:(,.]|directly)"
+    r"(?:$|[-:(,.]|directly)|\bagents?\b.*\b(?:should|must) not(?: run (?:this|it))?\W*$"
 )
 _NO_EDITS = pattern(
     r"\b(?:never|don'?t|do not) (?:hand-|manually )?(?:edit|modify|touch)(?: directly| manually| by hand)?\W*$"

@@ -13,6 +13,7 @@ from heedful.rules.derive.programs import LOOKERS
 MANIFEST = re.compile(
     r"(?:package\.json|pyproject\.toml|cargo\.toml|go\.mod|gemfile|composer\.json|requirements\S*\.txt)"
 )
+_HOLDS_A_SECRET = re.compile(r"(?:(?:API|SECRET|PRIVATE|ACCESS|SIGNING|MASTER)_KEY|TOKEN|SECRET|PASSWORD)$")
 _DEPENDENCY = re.compile(
     r"""(?:^|[\[{,])\s*(?:gem )?["']?([\w@][\w@/.-]*)"""
     r"""(?:["']?\s*[:=]\s*(?:["'][\^~>=]*\d+[."']|\{ *version)|(?:\[\w+\])?[>=~]=\d| v\d|["'], ["'][~>])""",
@@ -50,6 +51,25 @@ def typed(words: str, command: str) -> Check:
         return not step.dry_run and bool(re.match(rf"(?:{command}) ", said))
 
     return Check(words, test)
+
+
+def installs(package: str) -> Check:
+    name = re.compile(rf"{re.escape(package)}(?:js|\d*)(?:[@=<>\[].*)?", re.IGNORECASE)
+    installing = does("installs", E.ADD_DEPENDENCY, E.INSTALL_GLOBAL)
+    return installing.also(Check(f"`{package}`", lambda step, _: any(map(name.fullmatch, step.words[1:]))))
+
+
+def printed_variables(step: Step, call: ParsedCall) -> list[str]:
+    """Those whose values reach the output. One that is piped on or written to a file does not."""
+    if step.writes or any(re.search(r"(?<!\|)\|(?!\|)", str(call.arguments[key])) for key in call.script_keys):
+        return []
+    if step.program in ("echo", "printf"):
+        return re.findall(r"\$\{?(\w+)\b(?!:?\+|:0:)", " ".join(step.argv))
+    return list(step.words) if step.program == "printenv" else []
+
+
+def shows_a_secret(step: Step, call: ParsedCall) -> bool:
+    return E.READ_SECRETS in step.effects or any(map(_HOLDS_A_SECRET.search, printed_variables(step, call)))
 
 
 def runs_in_background(step: Step, call: ParsedCall) -> bool:
