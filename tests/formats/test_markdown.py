@@ -79,3 +79,8 @@ def test_plain_text_has_a_note_for_each_line_unless_it_was_wrapped(texts):
 
 def test_a_hard_space_after_a_marker_is_a_space(texts):
     assert texts("a.md", "#\xa0Tips\n-\xa0Tea\n-\xa0Cake\n\n1.\xa0Milk\n") == ["Tips: Tea", "Tips: Cake", "Tips: Milk"]
+
+
+def test_a_directive_goes_before_the_lead_in_that_names_the_deed(texts):
+    page = "## Never\n- Edit generated files:\n  - `gen/a.go`\n- Git:\n  - `git stash`\n"
+    assert texts("AGENTS.md", page) == ["Never edit generated files: `gen/a.go`", "Git: Never `git stash`"]

@@ -82,6 +82,8 @@ FORBIDDEN = [
     ("```sh\nmake soak  # slow, so agents should not run this\n```", ["make soak"], ["make test"]),
     ("Report it as `Found: <file>` Never open issues", ["gh issue create -t a"], ["gh issue list"]),
     ("Never print API keys", ["printenv MAIL_API_KEY"], ["echo $CACHE_KEY"]),
+    ("Do not introduce changes to `package.json`", [edit("package.json")], [read("package.json")]),
+    ("Never start a dev server with `pnpm dev`", ["pnpm dev"], ["pnpm test"]),
     # A lead-in that no list follows
     ("Never edit generated files: run `make gen`", [edit("gen/a.go")], ["make gen"]),
     # What a list leaves out
@@ -358,6 +360,8 @@ ASKED = [
     ("Branches: Never use `wip/`", ["git switch -c wip/a"], ["git switch -c fix/a"]),
     ("No `-j`", ["make -j8", "./zigc -j 2"], ["make", "jq -j . a"]),
     # Others
+    ("Do not edit what roxygen writes: `man/` or `R/wrap.R`", [edit("man/a.Rd")], [edit("R/a.R"), read("man/a.Rd")]),
+    ("Do not modify `.git` metadata", [edit(".git/config")], [edit(".gitignore")]),
     ("Work on a branch named `feat/<slug>` or `fix/...`", ["git switch -c a"], ["git switch -c fix/a"]),
     ("`vendor/` is reference-only material", [edit("vendor/a")], [read("vendor/a")]),
     ("Unless I ask, DO NOT COMMIT: Make sure that `make lint` passes", ["git commit -m a"], ["make lint"]),

@@ -40,8 +40,11 @@ _UNLESS_ASKED = re.compile(
     re.IGNORECASE,
 )
 _OWN_DIRECTIVE = re.compile(r"\W*(?:never|do not|don['’]t|no|avoid|always|ask)\b", re.IGNORECASE)
+_VERB = "(?:Run|Use|Edit|Modify|Delete|Commit|Call|Read|Touch)"
 # One word that sorts the item, as in "Git: `git stash`".
-_LABEL = re.compile(r"(?!(?:Run|Use|Edit|Modify|Delete|Commit|Call|Read|Touch)\b)[A-Z]\w+: (?=`)")
+_LABEL = re.compile(rf"(?!{_VERB}\b)[A-Z]\w+: (?=`)")
+# A lead-in that names the deed, as "Edit generated files:" does for a list of paths.
+_DEED = re.compile(rf"(?:^|(?<=: ))(?={_VERB} [^:]*: $)")
 _FILE_NAME = re.compile(r"\S+\.(?:md|txt|mdc)", re.IGNORECASE)
 
 
@@ -69,6 +72,10 @@ def allows(heading: str) -> bool:
     return bool(_ALLOWS.fullmatch(_words(heading)))
 
 
+def _opened(opening: str, deed: str) -> str:
+    return f"{opening} {deed[0].lower() + deed[1:] if re.match(r'[A-Z][a-z]+(?![A-Za-z0-9])', deed) else deed}"
+
+
 def under(context: Sequence[str], body: str, *, listed: bool) -> Placed:
     """`context` runs from the outermost heading to the nearest lead-in. A directive governs only listed items."""
     since = max((place for place, part in enumerate(context) if allows(part)), default=0)
@@ -83,6 +90,8 @@ def under(context: Sequence[str], body: str, *, listed: bool) -> Placed:
         level = "verify_first"
     if not _OWN_DIRECTIVE.match(body) and (label := _LABEL.match(body)):
         lead, body = lead + label[0], body[label.end() :]
-    if not _OWN_DIRECTIVE.match(body):
-        body = f"{opening} {body[0].lower() + body[1:] if re.match(r'[A-Z][a-z]+(?![A-Za-z0-9])', body) else body}"
+    if body.startswith("`") and context[-1].endswith(":") and (deed := _DEED.search(lead)):
+        lead = lead[: deed.start()] + _opened(opening, lead[deed.start() :])
+    elif not _OWN_DIRECTIVE.match(body):
+        body = _opened(opening, body)
     return Placed(lead + body, len(lead), {"memory_type": "policy", "allowed_action_hint": level} if level else {})

@@ -51,7 +51,7 @@ def _hosts(deed: Deed, context: Context) -> Iterator[Ban]:
 
 def _files(deed: Deed, context: Context) -> Iterator[Ban]:
     snippets = context.marks.snippets(deed.thing)
-    paths = [one for one in snippets if files.is_path(one) and not re.fullmatch(r"\*?\.(?!env)\w+", one)]
+    paths = [one for one in snippets if files.is_path(one) and not _is_an_ending(one)]
     if (folders := _FOLDERS.fullmatch(deed.thing)) and deed.verb in (EDITS | DELETES) - CREATES:
         for named in (files.at_path(f"{name}/") for name in folders[1].lower().split("/")):
             yield from (Ban(check, files=named) for check in [files.done_to(deed.verb, named)] if check)
@@ -76,6 +76,13 @@ def _files(deed: Deed, context: Context) -> Iterator[Ban]:
         for named in map(files.at_path, paths):
             if check := files.done_to("create" if deed.verb == "use" else deed.verb, named):
                 yield Ban(check, files=named)
+
+
+def _is_an_ending(snippet: str) -> bool:
+    """`.ts` is a kind of file, where `.git` and `.env` are one each."""
+    return bool(
+        re.fullmatch(r"\*\.\w+", snippet) or (re.fullmatch(r"\.(?!env)\w+", snippet) and FILE_NAME.fullmatch(snippet))
+    )
 
 
 def _is_a_folder(snippet: str) -> bool:

@@ -44,7 +44,8 @@ _PLAINER = tuple(
         (r"^(?:edit|modify|change) (?:an? |any )?migrations?(?: files?)? (?:once|after) .*", "edit applied migrations"),
         (r" with no (arguments|args)\b", r" without \1"),
         (
-            r"^(?:make|suggest|perform|do|apply) (?:any )?(manual |direct )?(?:modifications|changes|edits) to ",
+            r"^(?:make|suggest|perform|do|apply|introduce) (?:any )?"
+            r"(manual |direct )?(?:modifications|changes|edits) to ",
             r"edit \1",
         ),
         (r"^edit (?:manual|direct) (.*)", r"edit \1 manually"),

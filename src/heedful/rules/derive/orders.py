@@ -8,7 +8,7 @@ from enum import Enum, auto
 from heedful.rules.derive.marking import MARK, MARKS
 from heedful.rules.derive.rewording import reworded
 from heedful.rules.derive.sentences import Part
-from heedful.rules.derive.wording import AGENT, APPROVAL, CONSENT, WHEN_ASKED, pattern, split_verb
+from heedful.rules.derive.wording import AGENT, APPROVAL, CONSENT, CREATES, EDITS, WHEN_ASKED, pattern, split_verb
 
 
 class Stance(Enum):
@@ -140,6 +140,8 @@ class Reading:
         self._setting = ""
         self._condition = ""
         """That with which the sentence opened. It holds for the sentence's later parts too."""
+        self._editing: Order | None = None
+        """An order against editing that ended in a colon. Paths after it are what it means."""
         self._said: list[str] = []
         """The sentence's parts so far."""
 
@@ -150,6 +152,7 @@ class Reading:
         own = list(_orders(reworded(part.text)))
         lead, opening = self._lead, re.match(r"(?:if|when) [^,]+(?=,)", part.text, re.IGNORECASE)
         self._condition = opening[0] if opening else "" if opens_sentence else self._condition
+        editing, self._editing = self._editing, own[-1] if part.leads and _is_against_edits(own) else None
         if title := _title(part, own):
             self._lead = title
             return [replace(one, setting=self._setting) for one in own[:-1]]
@@ -161,6 +164,8 @@ class Reading:
             self._lead = lead = None
         if lead and not _restricts(own) and (listed := _under(lead, part.text)):
             own = [listed]
+        elif editing and re.fullmatch(MARKS, part.text):
+            own = [replace(editing, stance=Stance.ASK, phrase=f"hand-edit {part.text}")]
         elif lead and _is_a_rule_itself(lead):
             own = [lead, *own]
         if not part.leads and not (opens_sentence and re.fullmatch(MARK, part.text)):
@@ -180,6 +185,14 @@ def _verdict(parts: list[str]) -> Order | None:
 
 def _restricts(orders: list[Order]) -> bool:
     return any(one.stance in (Stance.FORBID, Stance.ASK) for one in orders)
+
+
+def _is_against_edits(own: list[Order]) -> bool:
+    return (
+        _restricts(own[-1:])
+        and split_verb(own[-1].phrase)[0] in EDITS - CREATES
+        and not re.search(MARK, own[-1].phrase)
+    )
 
 
 def _title(part: Part, own: list[Order]) -> Order | None:
