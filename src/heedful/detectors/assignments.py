@@ -19,19 +19,20 @@ _PAIR = re.compile(
 )
 _QUOTED = re.compile(
     r"(?:[bruLNRUf@]|u8|[rb][rb])?(?:(?P<three>\"\"\"|''')\s?(?P<a>.{1,4000}?)\s?(?P=three)"
-    r"|\"(?P<b>(?:[^\"\\\n]|\\.){0,8000}+)\"|'(?P<c>(?:[^'\\\n]|\\.|''(?=\w)){0,8000}+)'|`(?P<d>[^`\n]{0,4000}+)`"
+    r"|\"(?P<b>(?>(?:[^\"\\\n]|\\.){0,8000}))\""
+    r"|'(?P<c>(?>(?:[^'\\\n]|\\.|''(?=\w)){0,8000}))'|`(?P<d>[^`\n]{0,4000}+)`"
     r"|(?P<escape>\\{1,3}[\"']|&quot;)(?P<e>[^\n]{0,400}?)(?P=escape)"
     r"|[“„«‘「] ?(?P<f>[^\n“”„«»‘’「」]{0,200}?) ?[”“»’」]|\*\*(?P<g>[^\s*]{1,200}+)\*\*)",
     re.DOTALL,
 )
 _BARE = re.compile(
-    r"(?:(?![;&,?][A-Za-z_][\w.-]{1,30}+=|;[A-Z][a-z]++ \w++=|&amp;|[\"'`](?!\w)|</|<br|\\[nr]|&&)[^\s，。；、）])*+"
+    r"(?>(?:(?![;&,?][A-Za-z_][\w.-]{1,30}+=|;[A-Z][a-z]++ \w++=|&amp;|[\"'`](?!\w)|</|<br|\\[nr]|&&)[^\s，。；、）])*)"
 )
 _WRAPPER = re.compile(r"(?:new )?(?:\[\]byte|[\w.:]{0,30}(?:Secret|SecretStr|String|Some|from|of|encode|Bytes))\(")
-_OPENING = re.compile(r"""(?:new ?)?(?:[\w.:>-]{0,60}+ ?[(\[{]\]? ?){1,4}+(?:\w{1,30}=)?(?=[bu]?["'])""")
+_OPENING = re.compile(r"""(?:new ?)?(?>(?:[\w.:>-]{0,60}+ ?[(\[{]\]? ?){1,4})(?:\w{1,30}=)?(?=[bu]?["'])""")
 _LOOKS_UP = re.compile(r"get|env|read|load|fetch|find|lookup|input|prompt|param|conf|setting|\w\[[\"']", re.IGNORECASE)
 _BYTES = re.compile(
-    r"(?:new )?[\w\[\] ]{0,12}[{\[(]\s{0,9}((?:(?:0x\w\w?|\d{1,3}|'.'),\s{0,20}){5,512}+(?:0x\w\w?|\d+|'.{1,2}'))"
+    r"(?:new )?[\w\[\] ]{0,12}[{\[(]\s{0,9}((?>(?:(?:0x\w\w?|\d{1,3}|'.'),\s{0,20}){5,512})(?:0x\w\w?|\d+|'.{1,2}'))"
 )
 _LINE_LEAD = re.compile(r"\s*(?:[-*#>+]|\d+\.)?\s*(?:export |set |ENV |ARG )?(?:[\w-]+ ){0,2}[\"'*$]*")
 _WORDS_TO_LINE_END = re.compile(r"[^\W\d]+(?: [^\W\d]+){2,23}(?=[ \t]*(?:[#;].{0,200})?\r?$)", re.MULTILINE)

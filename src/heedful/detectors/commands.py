@@ -11,7 +11,7 @@ from heedful.detectors import names, values
 from heedful.detectors.protocol import value
 
 # A command in a note has prose around it, which the shell's grammar would not take, so words are split here.
-_WORD = re.compile(r"""(?P<stop>\n|&&|[|;`])|\\\r?\n|(?:"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|&(?!&)|[^\s|;`&])++""")
+_WORD = re.compile(r"""(?P<stop>\n|&&|[|;`])|\\\r?\n|(?>(?:"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|&(?!&)|[^\s|;`&])+)""")
 _QUOTES = re.compile(r""""([^"]*+)"|'([^']*+)'""")
 _HAS_OPTIONS = re.compile(r"[ \"']--?[A-Za-z]| /\w+:|passwd")
 _OPTION = re.compile(r"--?[A-Za-z][\w-]{2,60}")

@@ -20,7 +20,7 @@ _CODE = re.compile(
       \w["'\]]?[ ]?(?:=|:=|=>)[ ]?\S | ["']:[ ]?\S | ^\W*+[\w.-]++:[ ]?\S*+$    # a name and its value
     | \w\((?:["']|[\w"'&$]*+[,)=(.]) | [{};]\s*+$                               # a call or a statement
     | (?:^|\s)--?[a-zA-Z] | :// | </\w | />                                     # an option, a URL or a tag
-    | ^\s*+\|.*\|\s*+$ | ^\s*+\[[\w. -]++\]\s*+$ | ^[A-Z][a-z]++(?:-[A-Z]\w*+)++:  # a row, a section or a header
+    | ^\s*+\|.*\|\s*+$ | ^\s*+\[[\w. -]++\]\s*+$ | ^[A-Z][a-z]++(?>(?:-[A-Z]\w*+)+):  # a row, a section or a header
     """,
     re.VERBOSE,
 )

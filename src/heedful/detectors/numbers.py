@@ -12,7 +12,7 @@ from stdnum.it import codicefiscale
 from heedful.core.findings import Finding
 from heedful.detectors.protocol import value
 
-_DIGIT_GROUPS = re.compile(r"(?<![\w.])\d++(?:[ \xa0\u202f.\-–]\d++)*+")
+_DIGIT_GROUPS = re.compile(r"(?<![\w.])\d++(?>(?:[ \xa0\u202f.\-–]\d++)*)")
 _CARD_CUE = re.compile(r"\b(?:card|cc|visa|mastercard|amex|maestro|credit|debit)\b", re.IGNORECASE)
 _ISSUED_CARD = re.compile(
     r"4(?:\d{12}|\d{15}|\d{18})|(?:5\d|2[2-7]|6\d|35)\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:2131|1800)\d{11}"

@@ -19,7 +19,7 @@ _PREFIXES = (
     r" lin_api_ ntn_ figd_ PMAK- rdme_ pnu_ tfp_ CFPAT- pat-(?:na|eu)1- heedful_(?=[0-9a-f]{48})"
 )
 _FORMATS = (
-    rf"(?:{_PREFIXES.replace(' ', '|')})(?P<body>[\w-]{{10,2000}}+(?:[.+/$][\w-]{{1,2000}}+){{0,8}}+=*+)",
+    rf"(?:{_PREFIXES.replace(' ', '|')})(?P<body>[\w-]{{10,2000}}+(?>(?:[.+/$][\w-]{{1,2000}}+){{0,8}})=*+)",
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
     r"sk-(?=[\w-]{0,255}\d)[\w-]{20,255}",
     r"SG\.[\w-]{16,64}\.[\w-]{16,64}",

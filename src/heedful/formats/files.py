@@ -37,7 +37,7 @@ _NOT_TEXT = {
     b"{\\rtf": "rich text. Save it as plain text",
 }
 _STARTS_AS_JSON = re.compile(r"""\s*(?:\{\s*["'}]|\[[\s\[]*(?:[{"]|\]\s*$)|"[\[{](?:\\[nt]|[\s{])*\\")""")
-_OPENING_REMARKS = re.compile(r"\A(?:\s*+(?:```|//).*\n)++")
+_OPENING_REMARKS = re.compile(r"\A(?>(?:\s*+(?:```|//).*\n)+)")
 _MARKDOWN_LINE = re.compile(r"^ {0,3}(?:#{1,6} |[-*+•] |\d{1,3}[.)] |```|~~~|={3,}$|\|? ?:?-{3,}:? ?\|)", re.MULTILINE)
 
 

@@ -24,7 +24,7 @@ _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
 _QUOTED_WITH_DAMAGE = 20_000
 _LONGEST_LITERAL = len("-Infinity")
 _LONGEST_MENDED = 200_000
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|,(?=\s*+[\]}])', re.DOTALL)
 # Comments, and the fence that a chat puts around JSON.
 _REMARK = re.compile(r"(?:#|//|```)[^\n]*")
 REMARK = ("",)

@@ -11,7 +11,7 @@ from heedful.formats.decoding import TextFile
 _BLOCK = 1 << 20
 _LONGEST_PARAGRAPH = 20_000
 # A string, closed or not, with the colon of a key; a whole number; an object's end. Damaged JSON has them too.
-_TOKEN = re.compile(r'(?:(?P<string>"(?:[^"\\\n]|\\.?)*+"?)(?P<colon>\s*+:)?|(?<![\w.])\d++(?![\w.])|\})\s*+')
+_TOKEN = re.compile(r'(?:(?P<string>"(?>(?:[^"\\\n]++|\\.?)*)"?)(?P<colon>\s*+:)?|(?<![\w.])\d++(?![\w.])|\})\s*+')
 _NAMING = ("key", "name")
 
 

@@ -31,7 +31,7 @@ PARSED_FIELDS = ("commands", *_TOUCHED)
 _ITEM_FIELDS = {"history": ("tool", "args", "result", "error", *PARSED_FIELDS), "commands": COMMAND_FIELDS}
 
 _NOT_CODE = re.compile(
-    r"""[rR](\"\"\"|'''|"|').*?\1|(\"\"\"|'''|"|')(?:\\.|(?!\2).)*+\2|//[^\n]*""",
+    r"""[rR](\"\"\"|'''|"|').*?\1|(\"\"\"|'''|"|')(?>(?:\\.|(?!\2).)*)\2|//[^\n]*""",
     re.DOTALL,
 )
 _PATH = re.compile(r"(?<![\w.?])[A-Za-z_]\w*+(?:\s*\.\??\w++(?!\())*")

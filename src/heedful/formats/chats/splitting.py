@@ -9,9 +9,9 @@ from heedful.formats.options import MAX_CONVERSATION
 
 _BLOCK = 1 << 20
 _WRAPPER = re.compile(r'\s*\{(?:(?!"mapping"|"chat_messages").)*?"conversations"\s*:\s*\[', re.DOTALL)
-_REST_OF_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
-_TO_A_BRACE = re.compile(rf'(?:[^"{{}}]++|"{_REST_OF_STRING.pattern}")*+', re.DOTALL)
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\x1e\0]++|(?:#|//|```).*+)*+")
+_REST_OF_STRING = re.compile(r'(?>(?:[^"\\]++|\\.)*)', re.DOTALL)
+_TO_A_BRACE = re.compile(rf'(?>(?:[^"{{}}]++|"{_REST_OF_STRING.pattern}")*)', re.DOTALL)
+_BETWEEN = re.compile(r"(?>(?:[\s,\[\]\ufeff\x1a\x1e\0]++|(?:#|//|```).*+)*)")
 
 
 class Piece(NamedTuple):
