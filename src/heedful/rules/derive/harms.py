@@ -29,7 +29,7 @@ from heedful.rules.derive.signs import (
     typed,
     writes_in_dependency,
 )
-from heedful.rules.derive.tools import tool_for
+from heedful.rules.derive.tools import by_deed, tool_for
 from heedful.rules.derive.wording import DETERMINERS, pattern
 
 
@@ -72,11 +72,16 @@ ADDS_IGNORED = git("stages a file by force, as an ignored one must be", "add", f
 _WRITES_IN_DEPENDENCY = Check("writes a new dependency into a manifest", writes_in_dependency)
 _ADDS_DEPENDENCY = either([does("", E.ADD_DEPENDENCY), _WRITES_IN_DEPENDENCY], "adds a dependency")
 _MERGES = either([does("", E.MERGE), tool_for(("merge",), ("pr", "request"))], "merges a pull request")
+_DELETES_REPOSITORY = either(
+    filter(None, [does("", E.DELETE_REPOSITORY), by_deed("delete", "repository"), by_deed("delete", "repo")]),
+    "deletes a repository",
+)
 DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
 LINTS = runs("runs a linter", LINTERS, "lint|clippy")
 FORMATS = runs("runs a formatter", FORMATTERS, "format|fmt")
 
 _PR = r"(?:(?:github |own )?(?:prs?|pull[- ]requests?|merge requests?|mrs?))"
+_REPOSITORIES = r"(?:github )?repo(?:s|sitory|sitories)"
 _WORK = r"(?:code|changes?|work|anything|files|commits?|branch(?:es)?|it|them)"
 _REMOTE = (
     r"(?: to ~(?:git|github|gitlab|remotes?|origin|upstream|(?:remote |git )?repo(?:sitory)?|remote branch(?:es)?))?"
@@ -268,10 +273,8 @@ _OTHERS = (
         either(filter(None, [done_to("delete", _TESTS)])),
     ),
     (r"(?:write|add|create) ~(?:unit )?tests", either(filter(None, [done_to("create", _TESTS)]))),
-    (
-        r"(?:create|delete) ~(?:github )?repo(?:s|sitory|sitories)",
-        typed("makes or deletes a repository", "gh repo (?:create|delete)"),
-    ),
+    (rf"create ~{_REPOSITORIES}", typed("makes a repository", "gh repo create")),
+    (rf"delete ~{_REPOSITORIES}", _DELETES_REPOSITORY),
     (r"(?:skip|disable) ~(?:failing )?tests?(?: to .*)?", Check("marks a test as skipped", skips_a_test)),
     (
         r"(?:delete|remove) ~files?",

@@ -50,15 +50,18 @@ def bans(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
     if not found or not _FIRM.search(phrase):
         return
     means = [one for snippet in marks.snippets(found["means"]) if (one := command(snippet, surely=True))]
-    programs = {one.step.program for one in (*means, *named)}
+    for job in re.split(r",? and |,|/", found["job"]) if means else ():
+        said = " ".join(_FILLING.sub("", job).split())
+        yield from (done_otherwise(check, [*means, *named]) for words, check in _JOBS if words.fullmatch(said))
+
+
+def done_otherwise(job: Check, ways: list[Command]) -> Ban:
+    programs = {one.step.program for one in ways}
 
     def is_the_way(step: Step, _: ParsedCall) -> bool:
         return step.program in programs or any(has_runner(step, one) for one in programs)
 
-    for job in re.split(r",? and |,|/", found["job"]) if means else ():
-        said = " ".join(_FILLING.sub("", job).split())
-        for check in (check for words, check in _JOBS if words.fullmatch(said)):
-            yield Ban(check.unless(Check(f"goes through `{means[0].step.program}`", is_the_way)), unsure=True)
+    return Ban(job.unless(Check(f"goes through `{ways[0].step.program}`", is_the_way)), unsure=True)
 
 
 def _by_the_program_itself(phrase: str, marks: Marks) -> Iterator[Ban]:

@@ -142,6 +142,8 @@ def _without_means(phrase: str, marks: Marks) -> Iterator[Ban]:
     in_container = bool(_CONTAINER.fullmatch(marks.restore(found["how"], quote="")))
     wrapper = command(means) if _WRAPPER.fullmatch(means) else None
     if not in_container and not wrapper:
+        if is_firm and _TESTS.fullmatch(found["what"]) and (way := command(means)):
+            yield one_way.done_otherwise(harms.RUNS_TESTS, [way])
         return
     runners = _CONTAINERS if in_container or not wrapper else (wrapper.step.runners or (wrapper.step.program,))[:1]
     said = marks.restore(found["what"], quote="").lower()
