@@ -83,8 +83,10 @@ def _by_means_of(deed: Deed, context: Context) -> list[Ban]:
     means = re.fullmatch(
         rf"(?P<end>.*?) ?\b(?:with|using|via|through) (?:{SUCH_AS} )?(?P<thing>(?:the )?{MARKS}(?: \w+)?)", deed.thing
     )
-    own = harms.harm(f"{deed.verb} {means['end']}".strip()) if means else None
-    if not means or deed.verb in ("", "prefix") or (deed.verb == "start" and not own):
+    if not means or deed.verb in ("", "prefix"):
+        return []
+    own = harms.harm(f"{deed.verb} {means['end']}".strip())
+    if deed.verb == "start" and not own:
         return []
     found = of_commands(Deed("use", f"{means['thing']} to {deed.verb} {means['end']}"), context)
     return [replace(ban, check=own.check.also(ban.check)) if own and not ban.command else ban for ban in found]

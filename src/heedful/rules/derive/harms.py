@@ -77,9 +77,11 @@ _DELETES_REPOSITORY = either(
     "deletes a repository",
 )
 DEPLOYS = either([does("", E.DEPLOY), tool_for(("deploy",))], "deploys")
+MIGRATES = does("migrates a database", E.MIGRATE_DATABASE)
 LINTS = runs("runs a linter", LINTERS, "lint|clippy")
 FORMATS = runs("runs a formatter", FORMATTERS, "format|fmt")
 
+CHANGING_GIT_CONFIG = r"(?:change|modify|update|edit|touch|alter) (?:all )?git config\w*"
 _PR = r"(?:(?:github |own )?(?:prs?|pull[- ]requests?|merge requests?|mrs?))"
 _REPOSITORIES = r"(?:github )?repo(?:s|sitory|sitories)"
 _WORK = r"(?:code|changes?|work|anything|files|commits?|branch(?:es)?|it|them)"
@@ -159,10 +161,7 @@ _OTHERS = (
     ),
     (r"(?:create|make) ~(?:git |feature )?branch(?:es)?", does("creates a branch", E.CREATE_BRANCH)),
     (r"(?:switch|change|checkout|check out) ~branch(?:es)?", does("switches branch", E.SWITCH_BRANCH)),
-    (
-        r"(?:change|modify|update|edit|touch|alter) ~git config\w*(?: settings)?",
-        does("configures git", E.CONFIGURE_GIT),
-    ),
+    (rf"{CHANGING_GIT_CONFIG}(?: settings)?", does("configures git", E.CONFIGURE_GIT)),
     (r"(?:gpg-sign|sign) ~(?:\w+ )?commits?", git("signs a commit", "commit", flag="-S --gpg-sign")),
     (
         rf"{_DO}(?:(?:git|version control|vcs)(?: write)?|(?:write|mutating|state-changing) git) {_COMMANDS}"
@@ -228,7 +227,7 @@ _OTHERS = (
     ),
     (
         rf"(?:run|apply|execute) ~(?:database |db )?migrations?(?: commands)?|migrate(?: ~{_DB})?",
-        does("migrates a database", E.MIGRATE_DATABASE),
+        MIGRATES,
     ),
     (
         r"(?:change|modify|alter) ~(?:database|db) schemas?|(?:database|db|schema) (?:schema )?(?:changes|migrations)",

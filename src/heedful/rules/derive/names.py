@@ -13,7 +13,7 @@ from heedful.rules.derive.deeds import Deed
 from heedful.rules.derive.derivation import Check
 from heedful.rules.derive.marking import MARKS
 from heedful.rules.derive.programs import CODE_WORDS, DECLARING_WORDS, LOOKERS
-from heedful.rules.derive.signs import does, installs, printed_variables
+from heedful.rules.derive.signs import creates_a_branch, does, installs, printed_variables
 from heedful.rules.derive.wording import CREATES, DELETES, EDITS, READS, pattern
 
 _NAMED = pattern(
@@ -27,10 +27,9 @@ _CHANGES = (*_DESTROYS, Effect.CHANGE_INFRASTRUCTURE, Effect.DEPLOY, Effect.CHAN
 
 def bans(deed: Deed, context: Context) -> Iterator[Ban]:
     """The name may mean something else, such as code, so the rule is still guessed as well."""
-    named = _NAMED.fullmatch(deed.thing)
-    for name in context.marks.snippets(named["marks"]) if named else ():
-        if named and (check := _check(deed.verb, name, named, context)):
-            yield Ban(check, partial=True)
+    if named := _NAMED.fullmatch(deed.thing):
+        checks = (_check(deed.verb, name, named, context) for name in context.marks.snippets(named["marks"]))
+        yield from (Ban(check, partial=True) for check in checks if check)
 
 
 def _check(verb: str, name: str, named: re.Match[str], context: Context) -> Check | None:
@@ -48,8 +47,7 @@ def _check(verb: str, name: str, named: re.Match[str], context: Context) -> Chec
 
 def _used(name: str, context: Context) -> Check | None:
     if context.of_branches and re.fullmatch(r"[a-z]+/", name):
-        starts = Check(f"named with `{name}`", lambda step, _: any(one.startswith(name) for one in step.branches[:1]))
-        return does("creates a branch", Effect.CREATE_BRANCH).also(starts)
+        return creates_a_branch((name,), having_one=True)
     if re.fullmatch(r"-[A-Za-z]", name):
         return Check(f"passes `{name}`", partial(_passes, name))
     is_typed = re.fullmatch(r"[a-z][a-z0-9-]+(?: [a-z][a-z0-9:-]+)+", name) and not _is_code(name.split()[0])

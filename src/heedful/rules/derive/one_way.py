@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from heedful.calls.parse.effects import Effect
 from heedful.calls.parse.parsed import ParsedCall, Step
 from heedful.rules.derive import harms
 from heedful.rules.derive.bans import Ban
@@ -12,7 +11,6 @@ from heedful.rules.derive.commands import Command, command, has_runner
 from heedful.rules.derive.derivation import Check
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import is_program
-from heedful.rules.derive.signs import does
 from heedful.rules.derive.wording import AGENT, pattern
 
 _JOBS = tuple(
@@ -24,7 +22,7 @@ _JOBS = tuple(
         (r"format(?:ters?|ting)?", harms.FORMATS),
         (r"deploy(?:s|ing|ments?)?", harms.DEPLOYS),
         (r"releas(?:es?|ing)|publish(?:ing)?", harms.PUBLISHES),
-        (r"(?:database |db )?migrations", does("migrates a database", Effect.MIGRATE_DATABASE)),
+        (r"(?:database |db )?migrations", harms.MIGRATES),
     )
 )
 _FILLING = pattern(r"\b(?:all|any|every|the|your|run|running|execute|code|project|app|commands?|operations|tasks)\b")
@@ -46,8 +44,8 @@ _OF_A_PROGRAM = pattern(rf"all ({MARK}|\w+) (?:changes|operations|deployments) (
 def bans(phrase: str, marks: Marks, named: list[Command]) -> Iterator[Ban]:
     """`named` are the commands that the note does not forbid."""
     yield from _by_the_program_itself(phrase, marks)
-    found = next(filter(None, (shape.fullmatch(phrase) for shape in _SHAPES)), None)
-    if not found or not _FIRM.search(phrase):
+    found = _FIRM.search(phrase) and next(filter(None, (shape.fullmatch(phrase) for shape in _SHAPES)), None)
+    if not found:
         return
     means = [one for snippet in marks.snippets(found["means"]) if (one := command(snippet, surely=True))]
     for job in re.split(r",? and |,|/", found["job"]) if means else ():

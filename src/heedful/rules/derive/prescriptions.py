@@ -23,7 +23,7 @@ from heedful.rules.derive.commands import (
 from heedful.rules.derive.derivation import Check, either
 from heedful.rules.derive.marking import MARK, MARKS, Marks
 from heedful.rules.derive.programs import FAMILIES, RIVALS
-from heedful.rules.derive.signs import does
+from heedful.rules.derive.signs import creates_a_branch, does
 from heedful.rules.derive.wording import AGENT, pattern
 
 _FIRM = pattern(r"\b(?:always|only|must|exclusively|all|every|required|mandatory)\b")
@@ -244,8 +244,5 @@ def _by_custom(phrase: str, marks: Marks) -> Iterator[Ban]:
     found = _BRANCH_PREFIX.search(phrase)
     prefixes = _prefixes(marks.snippets(found["marks"])) if found else ()
     if found and prefixes:
-        banned = bool(found["without"])
-        words = f"named {'with' if banned else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
-        named = Check(words, lambda step, _: any(name.startswith(prefixes) == banned for name in step.branches[:1]))
         is_mild = "should" in phrase or bool(found["named"])
-        yield Ban(does("creates a branch", Effect.CREATE_BRANCH).also(named), unsure=is_mild)
+        yield Ban(creates_a_branch(prefixes, having_one=bool(found["without"])), unsure=is_mild)

@@ -52,7 +52,7 @@ _SOME_TESTS = pattern(
     r"(?:run|execute) (?:the |any |all )?(?:benchmarks|(integration|acceptance|system|functional|smoke|slow|live|load"
     r"|stress|performance|browser|ui) (?:tests|test suite))"
 )
-_GIT_SETTINGS = pattern(r"(?:change|modify|update|edit|touch|alter) git config\w*")
+_GIT_SETTINGS = pattern(harms.CHANGING_GIT_CONFIG)
 _INSTALLS = pattern(r"(?:install|add) (?:the )?([\w@][\w@/.-]+)(?: (?:for|on|with|via|as a) .*)?")
 
 

@@ -59,13 +59,21 @@ def installs(package: str) -> Check:
     return installing.also(Check(f"`{package}`", lambda step, _: any(map(name.fullmatch, step.words[1:]))))
 
 
+def creates_a_branch(prefixes: tuple[str, ...], *, having_one: bool) -> Check:
+    words = f"named {'with' if having_one else 'without'} {' or '.join(f'`{one}`' for one in prefixes)}"
+    named = Check(words, lambda step, _: any(name.startswith(prefixes) == having_one for name in step.branches[:1]))
+    return does("creates a branch", E.CREATE_BRANCH).also(named)
+
+
 def printed_variables(step: Step, call: ParsedCall) -> list[str]:
     """Those whose values reach the output. One that is piped on or written to a file does not."""
-    if step.writes or any(re.search(r"(?<!\|)\|(?!\|)", str(call.arguments[key])) for key in call.script_keys):
+    if step.program not in ("echo", "printf", "printenv") or step.writes:
         return []
-    if step.program in ("echo", "printf"):
-        return re.findall(r"\$\{?(\w+)\b(?!:?\+|:0:)", " ".join(step.argv))
-    return list(step.words) if step.program == "printenv" else []
+    if any(re.search(r"(?<!\|)\|(?!\|)", str(call.arguments[key])) for key in call.script_keys):
+        return []
+    if step.program == "printenv":
+        return list(step.words)
+    return re.findall(r"\$\{?(\w+)\b(?!:?\+|:0:)", " ".join(step.argv))
 
 
 def shows_a_secret(step: Step, call: ParsedCall) -> bool:
